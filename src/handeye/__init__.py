@@ -1,0 +1,1 @@
+"""Run, measure and train GUI agents."""

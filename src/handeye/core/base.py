@@ -1,0 +1,18 @@
+"""The base of every stored or configured value."""
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def explain(error: ValidationError) -> str:
+    """One line that names each wrong field, for a person or a model to act on."""
+    problems = []
+    for problem in error.errors(include_url=False):
+        where = ".".join(map(str, problem["loc"]))
+        unknown = problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        what = "unknown name" if unknown else problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{where}: {what}" if where else what)
+    return "; ".join(problems)

@@ -1,0 +1,24 @@
+"""Files that hold a user's data: private to them, and never half written."""
+
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("handeye", appauthor=False)
+
+
+def make_private_folder(path: Path) -> None:
+    """Create a folder that only its owner can enter and that git ignores."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (path / ".gitignore").write_text("*\n", encoding="utf-8")
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file in one move. Only its owner can read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as draft:
+        draft.write(text)
+    Path(draft.name).replace(path)

@@ -1,0 +1,134 @@
+"""The parts that can be swapped."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from handeye.core.actions import Action
+from handeye.core.messages import ContextBudget, ModelCall, Reply, Request
+from handeye.core.observation import Observation, Target
+from handeye.core.situation import DeviceInfo, Situation
+from handeye.core.trajectory import Decision, Ruling, Task, Trajectory, Verdict
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a device reports after an action."""
+
+    output: str = ""
+    surprise: str = ""  # a change that ends the batch, such as "a dialog opened"
+
+
+class Device(Protocol):
+    """Raises `ActionFailed` for an action that cannot be done, and `DeviceError` when it is broken."""
+
+    @property
+    def info(self) -> DeviceInfo: ...
+
+    async def begin(self, workspace: Path) -> None:
+        """Get ready for a run whose downloads, uploads and commands use this folder."""
+
+    async def observe(self) -> Observation:
+        """The settled screen. Later actions are bound to it."""
+
+    async def locate(self, action: Action) -> Target | None:
+        """What the action would reach right now, without doing it."""
+
+    async def perform(self, action: Action) -> Effect: ...
+
+    async def close(self) -> None: ...
+
+
+class Model(Protocol):
+    """Raises `ModelError` or one of its kinds."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+class Dialect(Protocol):
+    """How one family of models is prompted and understood. All methods are pure."""
+
+    def render(self, situation: Situation, budget: ContextBudget) -> Request:
+        """Raises `ContextOverflow` if even the task and the newest screen do not fit."""
+
+    def grammar(self, situation: Situation) -> str:
+        """The valid replies, for `Request.grammar`."""
+
+    def parse(self, text: str, situation: Situation) -> Decision:
+        """Raises `MalformedReply`, and nothing else, whatever the text."""
+
+    def write(self, decision: Decision, situation: Situation) -> str:
+        """The reply that `parse` reads as this decision. Raises `ValueError` if the dialect cannot say it."""
+
+
+class Policy(Protocol):
+    async def decide(self, situation: Situation, record: Callable[[ModelCall], None]) -> Decision:
+        """Choose the next batch, passing each model call to `record` as soon as it is over."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """An action in its context, as the gate and the user see it."""
+
+    action: Action
+    target: Target | None
+    device: DeviceInfo
+
+
+class Gate(Protocol):
+    def rule(self, proposal: Proposal) -> Ruling: ...
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person's answer to the gate. `run` and `task` also allow the like from now on."""
+
+    scope: Literal["no", "once", "run", "task"]
+    instead: str = ""  # with `no`: what the agent should do
+
+
+class User(Protocol):
+    """The person behind a run. None means that nobody answered."""
+
+    async def answer(self, question: str) -> str | None: ...
+
+    async def approve(self, question: str, grant: str | None) -> Approval | None:
+        """`grant` describes what a lasting approval would cover, if one is on offer."""
+
+    async def take_over(self, request: str) -> bool:
+        """Return once the person has handed the device back; False if they did not help."""
+
+
+class Environment(Protocol):
+    """The devices leased for one task, and its verifier. Raises `DeviceError` when it is broken."""
+
+    async def reset(self) -> tuple[Task, Sequence[Device]]:
+        """Set the start state. The task comes back with its instruction, which may depend on that state."""
+
+    async def is_over(self) -> bool:
+        """Whether the environment has ended the episode itself."""
+
+    async def evaluate(self, trajectory: Trajectory) -> Verdict: ...
+
+    async def release(self) -> None: ...
+
+
+class Suite(Protocol):
+    @property
+    def max_steps(self) -> int: ...
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the tasks or their scoring do."""
+
+    def task_ids(self) -> Sequence[str]: ...
+
+    def environment(self, task: Task) -> Environment: ...
+
+    async def close(self) -> None: ...

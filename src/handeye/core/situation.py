@@ -1,0 +1,65 @@
+"""Everything that a policy decides from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
+
+from handeye.core.base import Frozen
+from handeye.core.observation import Observation
+from handeye.core.trajectory import Step, Task
+
+# Steps older than this lose their elements in memory, which keeps long runs flat. The store keeps them.
+WHOLE_STEPS = 8
+ALWAYS_OFFERED = ("wait", "note", "ask_user", "take_over", "finish")
+
+
+class DeviceInfo(Frozen):
+    name: str
+    kind: Literal["browser", "desktop", "phone", "none"]
+    actions: tuple[str, ...]  # the names of the actions that `perform` takes
+    shell: str = ""  # for the model: which shell, on which machine, and what persists
+    shell_confined: bool = False  # commands reach only the run's workspace
+    disposable: bool = False  # nothing done here matters afterwards, so the gate only records
+
+
+class ToolSpec(Frozen):
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]  # a JSON schema
+    read_only: bool = False
+
+
+class SecretInfo(Frozen):
+    placeholder: str  # what the model types, such as {{password}}
+    site: str
+    one_time: bool = False
+
+
+class Offer(Frozen):
+    """What a run lets the model use."""
+
+    devices: tuple[DeviceInfo, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    secrets: tuple[SecretInfo, ...] = ()
+
+    @property
+    def actions(self) -> frozenset[str]:
+        names = {*ALWAYS_OFFERED, *(name for device in self.devices for name in device.actions)}
+        return frozenset(names | {"switch"} if len(self.devices) > 1 else names)
+
+    def device(self, name: str) -> DeviceInfo:
+        return next(device for device in self.devices if device.name == name)
+
+
+@dataclass(frozen=True)
+class Situation:
+    task: Task
+    offer: Offer
+    steps: tuple[Step, ...]  # without their model calls
+    observation: Observation
+    steps_left: int  # counting this one
+
+    @property
+    def device(self) -> DeviceInfo:
+        return self.offer.device(self.observation.device)

@@ -1,0 +1,43 @@
+"""Actions in plain words, for the terminal, the report and the gate's questions."""
+
+import json
+
+from handeye.core import actions
+from handeye.core.actions import Action, Aim
+from handeye.core.observation import Target
+
+
+def quoted(value: object) -> str:
+    """A value on one line, in a form that cannot pass for the text around it."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def shortened(text: str, limit: int) -> str:
+    """The text, or its head and tail with the cut marked."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}…[{len(text) - 2 * half} characters cut]…{text[len(text) - half :]}"
+
+
+def describe(action: Action, target: Target | None = None) -> str:
+    """Such as `click button "Pay"`. Nothing that the action carries is left out or cut."""
+    named = f"{target.role} {quoted(target.label)}" if target and target.label else ""
+    if isinstance(action, actions.Drag):
+        words = [_place(action.start), "to", _place(action.end), *([f"({named})"] if named else [])]
+        shown = {"start", "end"}
+    else:
+        place = named or (_place(action) if isinstance(action, Aim) else "")
+        words = [place] if isinstance(action, Aim) and place else []
+        shown = {"point", "element"} if isinstance(action, Aim) else set()
+    name, arguments = actions.to_call(action)
+    if isinstance(action, actions.Key):
+        words, shown = ["+".join(action.keys), *([f"in {named}"] if named else [])], {"keys"}
+    words += [f"{key}={quoted(value)}" for key, value in arguments.items() if key not in shown]
+    return " ".join([name, *words])
+
+
+def _place(aim: Aim) -> str:
+    if aim.point is not None:
+        return f"({aim.point[0]:.0f}, {aim.point[1]:.0f})"
+    return "" if aim.element is None else f"element {aim.element}"

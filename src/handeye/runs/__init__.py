@@ -1,0 +1,1 @@
+"""The run store, and the report made from it."""

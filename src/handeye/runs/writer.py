@@ -1,0 +1,59 @@
+"""Writes a run as it happens, so that a kill at any moment loses at most the event being written."""
+
+import os
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from handeye.core.errors import SetupError
+from handeye.core.files import make_private_folder
+from handeye.core.messages import Message
+from handeye.core.trajectory import Task
+from handeye.runs.events import EVENTS_FILE, HEADER_FILE, IMAGES_FOLDER, Called, Event, Header, Observed
+
+
+class RunWriter:
+    """Holds no open file, so that thousands of runs can be live at once."""
+
+    def __init__(self, runs_dir: Path, task: Task, settings: dict[str, JsonValue]) -> None:
+        started = datetime.now().astimezone()
+        self.path = runs_dir.resolve() / f"{started:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+        self.workspace = self.path / "workspace"
+        self._previous: tuple[Message, ...] = ()
+        # The folder gets its name only once it can be opened.
+        draft = self.path.with_name(f".{self.path.name}")
+        try:
+            make_private_folder(draft)
+            (draft / IMAGES_FOLDER).mkdir()
+            (draft / self.workspace.name).mkdir()
+            (draft / EVENTS_FILE).touch()
+            header = Header(started=started, task=task, settings=settings)
+            (draft / HEADER_FILE).write_text(header.model_dump_json(indent=1), encoding="utf-8")
+            draft.rename(self.path)
+        except OSError as error:
+            raise SetupError(f"Cannot store a run in {runs_dir}: {error.strerror}.") from None
+
+    def append(self, event: Event, *, durable: bool = False) -> None:
+        """With `durable`, the event also survives a power cut."""
+        if isinstance(event, Observed) and event.observation.frame:
+            event.observation.frame.save(self.path / IMAGES_FOLDER)
+        if isinstance(event, Called):
+            event = self._without_repeats(event)
+        with (self.path / EVENTS_FILE).open("ab") as log:
+            log.write(event.model_dump_json().encode() + b"\n")
+            if durable:
+                log.flush()
+                os.fsync(log.fileno())
+
+    def _without_repeats(self, event: Called) -> Called:
+        request = event.call.request
+        pairs = list(zip(request.messages, self._previous, strict=False))
+        shared = next((index for index, (new, old) in enumerate(pairs) if new != old), len(pairs))
+        self._previous = request.messages
+        for message in request.messages:
+            for frame in message.frames:
+                frame.save(self.path / IMAGES_FOLDER)
+        rest = request.model_copy(update={"messages": request.messages[shared:]})
+        return Called(call=event.call.model_copy(update={"request": rest}), shared=shared)
