@@ -1,0 +1,1 @@
+"""Models: servers, local weights, and stand-ins for both."""

@@ -1,0 +1,131 @@
+"""The JSON of OpenAI-style chat completions, in all the shapes that servers give it."""
+
+import base64
+import json
+from functools import lru_cache
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, JsonValue
+
+from handeye.core.errors import ModelRefused
+from handeye.core.frames import Frame
+from handeye.core.messages import Message, Reply, Request, Usage
+from handeye.models.providers import Provider
+from handeye.models.text import well_formed
+
+CACHED_IMAGES = 128
+
+
+def request_body(model: str, request: Request, provider: Provider) -> bytes:
+    sampling = request.sampling.model_dump(exclude_none=True, exclude=set(provider.unsupported))
+    sampling[provider.max_tokens_field] = sampling.pop("max_tokens")
+    messages = [{"role": message.role, "content": _content(message)} for message in request.messages]
+    return json.dumps({"model": model, "messages": messages, **sampling, **provider.extra_fields}).encode()
+
+
+def _content(message: Message) -> str | list[dict[str, Any]]:
+    if not message.frames:
+        return well_formed(message.text)  # some servers take a list of parts only from the user
+    return [
+        {"type": "text", "text": well_formed(part)}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": _data_url(part)}}
+        for part in message.parts
+        if part != ""
+    ]
+
+
+@lru_cache(CACHED_IMAGES)
+def _data_url(frame: Frame) -> str:
+    return f"data:image/{frame.format};base64,{base64.b64encode(frame.read()).decode()}"
+
+
+class _Function(BaseModel):
+    name: str
+    arguments: JsonValue = None
+
+    def block(self) -> str:
+        """Arguments that came as text stay as the model wrote them, so that the dialect reports broken ones."""
+        arguments = self.arguments or {}
+        written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+        return f'<tool_call>{{"name": {json.dumps(self.name)}, "arguments": {written}}}</tool_call>'
+
+
+class _ToolCall(BaseModel):
+    function: _Function
+
+
+class _Part(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    tool_calls: list[_ToolCall] | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+    refusal: str | None = None
+
+    def text(self) -> str:
+        said = "".join(part.text for part in self.content) if isinstance(self.content, list) else self.content
+        return "\n".join(filter(None, [said, *(call.function.block() for call in self.tool_calls or ())]))
+
+
+class _Logprob(BaseModel):
+    logprob: float
+
+
+class _Logprobs(BaseModel):
+    content: list[_Logprob] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
+    # vLLM and SGLang name and place the ids differently.
+    token_ids: list[int] | None = Field(None, validation_alias=AliasChoices("token_ids", "response_token_ids"))
+    prompt_token_ids: list[int] | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+
+    def counted(self) -> Usage:
+        prompt = self.prompt_tokens or 0
+        # Thinking is paid for, but some servers count it only in the total.
+        output = max(self.completion_tokens or 0, (self.total_tokens or 0) - prompt)
+        return Usage(input_tokens=prompt, output_tokens=output)
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+    model: str | None = None
+    system_fingerprint: str | None = None
+    prompt_token_ids: list[int] | None = None
+
+
+def read_reply(body: bytes, model: str, server: str) -> Reply:
+    """Raises `ValueError` unless the body is a whole completion."""
+    completion = _Completion.model_validate(json.loads(body.decode(errors="replace")))
+    choice = completion.choices[0]
+    message = choice.message
+    ending = (choice.finish_reason or "").lower()
+    if message.refusal or ending.startswith(("content_filter", "refusal")):
+        raise ModelRefused(well_formed(f"{model} declined to answer: {message.refusal or choice.finish_reason}"))
+    if ending in ("abort", "error"):
+        raise ValueError(f"the server broke off with finish_reason={ending}")
+    served_by = ", ".join(filter(None, [completion.model or model, completion.system_fingerprint, server]))
+    return Reply(
+        text=well_formed(message.text()),
+        reasoning=well_formed(message.reasoning or message.reasoning_content or ""),
+        truncated=ending == "length",
+        usage=completion.usage.counted() if completion.usage else None,
+        served_by=well_formed(served_by),
+        prompt_ids=tuple(completion.prompt_token_ids or choice.prompt_token_ids or ()),
+        sampled_ids=tuple(choice.token_ids or ()),
+        logprobs=tuple(token.logprob for token in (choice.logprobs or _Logprobs()).content or ()),
+    )

@@ -1,0 +1,132 @@
+"""A model behind any OpenAI-compatible server.
+
+This speaks HTTP itself because the `openai` client takes keys, headers and addresses from the environment.
+"""
+
+import asyncio
+import ipaddress
+import itertools
+import logging
+import random
+from urllib.parse import urlsplit
+
+import httpx2
+
+from handeye.core import hosts
+from handeye.core.errors import ModelUnavailable, SetupError
+from handeye.core.messages import Reply, Request
+from handeye.models import faults
+from handeye.models.chat_format import read_reply, request_body
+from handeye.models.faults import PassingFault
+from handeye.models.providers import Provider
+
+CONNECT_SECONDS = 5
+LONGEST_PAUSE = 30
+LONGEST_RETRY_AFTER = 120
+
+log = logging.getLogger(__name__)
+
+
+class Endpoint:
+    def __init__(
+        self, name: str, provider: Provider, key: str = "", *, timeout: float = 600, first_pause: float = 0.5
+    ) -> None:
+        _check_url(provider.base_url)
+        if not (key.isascii() and key.isprintable()):
+            raise SetupError("The API key holds characters that no key has. Copy it again.")
+        self.name = name
+        self.provider = provider
+        self._key = key
+        self._timeout = timeout
+        self._first_pause = first_pause
+        self._client: httpx2.AsyncClient | None = None
+        self._has_answered = False
+        self._not_yet_mentioned = set(provider.unsupported)
+
+    async def complete(self, request: Request) -> Reply:
+        for setting in self._not_yet_mentioned & request.sampling.model_dump(exclude_none=True).keys():
+            self._not_yet_mentioned.remove(setting)
+            log.warning("%s takes no %s, so it is not sent.", self.provider.base_url, setting)
+        body = request_body(self.name, request, self.provider)
+        tries = itertools.count(1)
+        while True:
+            try:
+                return await self._ask(body)
+            except PassingFault as fault:
+                await self._back_off(fault, next(tries))
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.aclose()
+
+    async def _ask(self, body: bytes) -> Reply:
+        response = await self._post(body)
+        if response.status_code == 200:
+            try:
+                return read_reply(response.content, self.name, response.headers.get("server", ""))
+            except ValueError:
+                text = f"not a whole chat completion: {self._without_key(response.text)}"
+                raise faults.fault_of(200, response.headers, text, self.provider) from None
+        raise faults.fault_of(response.status_code, response.headers, self._without_key(response.text), self.provider)
+
+    async def _post(self, body: bytes) -> httpx2.Response:
+        url = self.provider.base_url
+        self._client = self._client or self._new_client()
+        try:
+            async with asyncio.timeout(self._timeout):
+                response = await self._client.post(f"{url.rstrip('/')}/chat/completions", content=body)
+        except TimeoutError:
+            raise PassingFault(f"{url} gave no reply in {self._timeout:g} s.", faults.RETRIES_IF_SILENT) from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            # A server that has answered before may be restarting; one that never has is probably not there.
+            retries = faults.RETRIES_IF_ABSENT if isinstance(error, httpx2.ConnectError) else 0
+            message = f"Cannot connect to {url}: {str(error) or 'timed out'}. Is the server running?"
+            raise PassingFault(message, faults.RETRIES_IF_BROKEN if self._has_answered else retries) from None
+        except httpx2.RequestError as error:
+            cause = self._without_key(str(error)) or type(error).__name__
+            raise PassingFault(f"The connection to {url} broke: {cause}", faults.RETRIES_IF_BROKEN) from None
+        self._has_answered = True
+        return response
+
+    async def _back_off(self, fault: PassingFault, tries: int) -> None:
+        if fault.retry_after > LONGEST_RETRY_AFTER:
+            raise ModelUnavailable(f"{fault} It asks for a wait of {fault.retry_after:.0f} s.") from None
+        if tries > fault.retries:
+            raise ModelUnavailable(f"{fault} (Try {tries} was the last.)") from None
+        # The jitter keeps parallel runs from all coming back at once.
+        pause = max(min(self._first_pause * 2 ** (tries - 1), LONGEST_PAUSE), fault.retry_after)
+        pause *= random.uniform(1, 1.25)
+        log.info("%s Trying again in %.1f s.", fault, pause)
+        await asyncio.sleep(pause)
+
+    def _new_client(self) -> httpx2.AsyncClient:
+        authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        return httpx2.AsyncClient(
+            headers={"Content-Type": "application/json", **authorization},
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+            follow_redirects=False,
+            trust_env=not _is_loopback(self.provider.base_url),  # what is meant for this machine takes no proxy
+        )
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _check_url(url: str) -> None:
+    # The first message leaves the URL out, as such parts tend to hold keys.
+    if any(mark in url for mark in "@?#"):
+        raise SetupError("A base URL cannot hold a user name, a password or a query. Put the key in HANDEYE_API_KEY.")
+    if not hosts.endpoint(url) or not urlsplit(url).scheme.startswith("http") or not url.isprintable() or " " in url:
+        raise SetupError(f"The base URL {url!r} is not a web address such as http://localhost:8000/v1.")
+    if url.rstrip("/").endswith("/chat/completions"):
+        raise SetupError(f"Leave /chat/completions off the base URL {url}.")
+
+
+def _is_loopback(url: str) -> bool:
+    host = hosts.host_of(url)
+    if not hosts.is_address(host):
+        return host == "localhost"
+    address = ipaddress.ip_address(host)
+    return address.is_loopback or address.is_unspecified

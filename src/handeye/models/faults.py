@@ -1,0 +1,93 @@
+"""What a server's error means: try again, send less, or give up."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+
+from handeye.core.errors import ContextOverflow, ModelError, ModelRefused, ModelUnavailable
+from handeye.core.wording import shortened
+from handeye.models.providers import Provider
+from handeye.models.text import well_formed
+
+# How often each kind of passing fault is tried again. Pauses double from half a second up to 30.
+RETRIES_IF_BUSY = 9  # about two minutes, which outlasts a per-minute limit
+RETRIES_IF_BROKEN = 5
+RETRIES_IF_ABSENT = 2
+RETRIES_IF_SILENT = 1
+
+_BUSY = (429, 503, 529)
+_TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too (many images|much media)|maximum (number )?of (\d+ )?images")
+_TOO_MANY_TOKENS = re.compile(
+    r"maximum (context|model) length|model's context length|context_length_exceeded|exceed_context_size"
+    r"|exceeds? (the )?(available )?context|range of input length|prompt is too long|input token count.*exceeds"
+    r"|max_(completion_)?tokens'? is too large: \d+\. this model's"
+)
+_FILTERED = re.compile(r"content_filter|content_policy|data_?inspection_?failed|invalid_prompt")
+
+
+class PassingFault(ModelUnavailable):
+    """A fault that may be gone on the next try."""
+
+    def __init__(self, message: str, retries: int, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retries = retries
+        self.retry_after = retry_after
+
+
+def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provider) -> ModelError:
+    said = f"{provider.base_url} answered {status}: {summary(body)}"
+    words = body.lower()
+    if status in (401, 403):
+        return ModelUnavailable(f"{said} Check the key in {' or '.join(provider.key_variables) or 'use'}.")
+    if status == 402 or "insufficient_quota" in words:
+        return ModelUnavailable(f"{said} The account's quota or credit is used up.")
+    if status in _BUSY:
+        return PassingFault(said, RETRIES_IF_BUSY, _retry_after(headers, words))
+    if _TOO_MANY_IMAGES.search(words):
+        return ContextOverflow(f"{said} Raise the server's image limit (vLLM: --limit-mm-per-prompt).")
+    if _TOO_MANY_TOKENS.search(words):
+        return ContextOverflow(
+            f"{said} Raise the server's context size (vLLM: --max-model-len; SGLang: --context-length; "
+            "llama.cpp: --ctx-size; Ollama: OLLAMA_CONTEXT_LENGTH)."
+        )
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return ContextOverflow(f"{said} Raise the limit on request size of the server, or of a proxy before it.")
+    if _FILTERED.search(words):
+        return ModelRefused(said)
+    if status in (404, 405):
+        return ModelUnavailable(f"{said} Check the model's name, and the base URL, which usually ends in /v1.")
+    if 300 <= status < 400:
+        return ModelUnavailable(f"{said} Redirects are not followed; it points to {headers.get('location')}.")
+    if status >= 500 or status in (200, 408, 409):
+        return PassingFault(said, RETRIES_IF_BROKEN, _retry_after(headers, words))
+    return ModelUnavailable(said)
+
+
+def summary(body: str) -> str:
+    """The message inside an error body, or else the body itself, as one short sentence."""
+    with suppress(ValueError):
+        match json.loads(body):
+            case (
+                {"error": {"message": str(message)}}
+                | [{"error": {"message": str(message)}}, *_]
+                | {"error": str(message)}
+                | {"message": str(message)}
+                | {"detail": str(message)}
+            ):
+                body = message
+    return shortened(" ".join(well_formed(body).split()), 400).rstrip(".") + "." if body else "(no text)."
+
+
+def _retry_after(headers: Mapping[str, str], words: str) -> float:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    in_body = re.search(r"retry in (\d+(\.\d+)?)s", words)
+    return float(in_body[1]) if in_body else 0

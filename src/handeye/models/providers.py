@@ -1,0 +1,41 @@
+"""Where each provider listens, and how its chat API differs from the common one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+OWN_KEY_VARIABLE = "HANDEYE_API_KEY"
+
+
+@dataclass(frozen=True)
+class Provider:
+    base_url: str
+    key_variables: tuple[str, ...] = ()  # the first one that is set holds the key
+    max_tokens_field: str = "max_tokens"
+    unsupported: tuple[str, ...] = ()  # sampling fields that it refuses or ignores
+    extra_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with every request
+
+
+PROVIDERS = {
+    "openai": Provider(
+        "https://api.openai.com/v1",
+        ("OPENAI_API_KEY",),
+        max_tokens_field="max_completion_tokens",
+        unsupported=("top_k",),
+    ),
+    "anthropic": Provider("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), unsupported=("seed", "top_k")),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        unsupported=("seed", "top_k"),
+    ),
+    "dashscope": Provider(
+        "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        ("DASHSCOPE_API_KEY",),
+        extra_fields={"vl_high_resolution_images": True},  # or large screenshots are shrunk
+    ),
+    "ollama": Provider("http://127.0.0.1:11434/v1", unsupported=("top_k",)),
+}
+
+KEY_VARIABLES = (OWN_KEY_VARIABLE, *(name for provider in PROVIDERS.values() for name in provider.key_variables))
