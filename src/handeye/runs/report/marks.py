@@ -1,0 +1,105 @@
+"""Where each action of a batch is drawn on its frame.
+
+Places are fractions of the frame, so marks keep their size however large the frame is shown.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from handeye.core import actions
+from handeye.core.actions import Action, Aim
+from handeye.core.geometry import SCALE, Box, Size, to_pixel, to_point
+from handeye.core.observation import Element
+from handeye.core.trajectory import ActionResult
+from handeye.runs.report.words import clipped
+
+LABEL_LENGTH = 28
+_MIDDLE = Aim(point=(SCALE / 2, SCALE / 2))
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+
+
+class Area(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Mark:
+    number: int
+    result: ActionResult
+    label: str
+    spots: list[Spot]  # where the pointer goes: none, one, or the two ends of a drag
+    areas: list[Area]  # the outlines of what it reaches
+
+
+@dataclass
+class Overlay:
+    marks: list[Mark] = field(default_factory=list)
+    # Numbers that belong at the same spot stand in one row, so that none hides another.
+    tags: dict[Spot, list[Mark]] = field(default_factory=dict)
+    placeless: list[Mark] = field(default_factory=list)
+
+
+def overlay_of(results: tuple[ActionResult, ...], elements: tuple[Element, ...], size: Size) -> Overlay:
+    overlay = Overlay()
+    for number, result in enumerate(results, 1):
+        action = result.action
+        aims = actions.aims(action) or ((_MIDDLE,) if isinstance(action, actions.Scroll) else ())
+        recorded = result.target.box if result.target else None
+        # The frame shows the screen before the batch, so the listed box fits it better than one looked up midway.
+        boxes = [_listed(aim, elements) for aim in aims] or [None]
+        boxes[0] = boxes[0] or recorded
+        pixels = [
+            to_pixel(aim.point, size) if aim.point else box and box.centre
+            for aim, box in zip(aims, boxes, strict=False)
+        ]
+        spots = [_spot(pixel, size) for pixel in pixels if pixel]
+        areas = [_area(box, size) for box in boxes if box]
+        mark = Mark(number, result, _label(action, placed=bool(spots or areas)), spots, areas)
+        overlay.marks.append(mark)
+        if spots and (aims[0].point or isinstance(action, actions.Scroll | actions.Drag)):
+            overlay.tags.setdefault(spots[0], []).append(mark)
+        elif areas:
+            overlay.tags.setdefault(Spot(areas[0].x + areas[0].width, areas[0].y), []).append(mark)
+        else:
+            overlay.placeless.append(mark)
+    return overlay
+
+
+def _listed(aim: Aim, elements: tuple[Element, ...]) -> Box | None:
+    return elements[aim.element].box if aim.element is not None and aim.element < len(elements) else None
+
+
+def _spot(pixel: tuple[int, int], size: Size) -> Spot:
+    return Spot(*(_inside(value / SCALE) for value in to_point(pixel, size)))
+
+
+def _area(box: Box, size: Size) -> Area:
+    left, top, right, bottom = (_inside(edge / side) for edge, side in zip(box, (*size, *size), strict=True))
+    return Area(left, top, right - left, bottom - top)
+
+
+def _inside(fraction: float) -> float:
+    return min(max(fraction, 0), 1)
+
+
+def _label(action: Action, *, placed: bool) -> str:
+    """The few words beside a number. A plain click needs none."""
+    match action:
+        case actions.Type(text=text) | actions.Select(option=text):
+            return f"“{clipped(text, LABEL_LENGTH)}”"
+        case actions.Key():
+            return clipped("+".join(action.keys), LABEL_LENGTH)
+        case actions.Click() if placed:
+            button = () if action.button == "left" else (action.button,)
+            count = () if action.count == 1 else (f"×{action.count}",)
+            return " ".join([*action.modifiers, *button, *count])
+        case actions.Drag() | actions.Scroll() if placed:
+            return ""
+    return clipped(actions.to_call(action)[0], LABEL_LENGTH)
