@@ -1,0 +1,127 @@
+"""Fitting a request into a model's context, by giving up detail in a fixed order."""
+
+import math
+import string
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from handeye.core.errors import ContextOverflow
+from handeye.core.geometry import Size
+from handeye.core.messages import ContextBudget, Message, Request, Sampling
+from handeye.dialects.pictures import PATCH, Picture
+
+MESSAGE_TOKENS = 8  # a chat template's own, around each message and each image
+MIN_REPLY_TOKENS = 128
+MAX_PIXELS = 3_072_000
+
+_LIGHT = (string.ascii_lowercase + " ").encode()
+_ASCII = bytes(range(128))
+_DIGITS_TO_ZERO = bytes.maketrans(string.digits.encode(), b"0" * 10)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A message whose pictures are not drawn yet."""
+
+    role: Literal["system", "user", "assistant"]
+    parts: Sequence[str | Picture]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much of a situation a request shows."""
+
+    start: int  # the first step that is a turn of its own; earlier ones are summarised
+    summary_tokens: int
+    element_tokens: int  # for each screen's list
+    note_tokens: int
+    characters: int  # for each output, label or value
+    pixels: int  # for each frame
+
+
+# What shrinks once only the newest screen is left, and how far, from the first thing given up to the last.
+_FLOORS = (
+    {"summary_tokens": 150},
+    {"characters": 200, "element_tokens": 400},
+    {"pixels": 512**2},
+    {"summary_tokens": 0, "element_tokens": 0, "characters": 60},
+    {"note_tokens": 0},
+    {"pixels": 256**2},
+)
+
+
+def text_tokens(text: str) -> int:
+    """An estimate that errs high. Only lower-case words compress well; digits and signs are a token each."""
+    data = text.encode(errors="replace")
+    light = len(data) - len(data.translate(None, _LIGHT)) - data.translate(_DIGITS_TO_ZERO).count(b" 0")
+    beyond_ascii = len(data.translate(None, _ASCII))
+    return math.ceil(len(data) - 0.7 * light - 0.2 * beyond_ascii)
+
+
+def image_tokens(size: Size) -> int:
+    return math.ceil(size.width / PATCH) * math.ceil(size.height / PATCH) + MESSAGE_TOKENS
+
+
+def within(lines: Iterable[str], tokens: int) -> list[str]:
+    """As many of the first lines as fit."""
+    kept = []
+    for line in lines:
+        tokens -= text_tokens(line) + 1
+        if tokens < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def fit(
+    compose: Callable[[Detail], list[Draft]], starts: Sequence[int], budget: ContextBudget, sampling: Sampling
+) -> Request:
+    """The fullest request that fits. `starts` are the windows to try, widest first, all within the image limit."""
+    reply_tokens = min(sampling.max_tokens, max(MIN_REPLY_TOKENS, budget.tokens // 8))
+    room = budget.tokens - reply_tokens
+    # No one part may crowd out the rest. The shares depend on the budget alone, so turns read the same at every step.
+    fullest = Detail(
+        start=starts[0],
+        summary_tokens=budget.tokens // 4,
+        element_tokens=budget.tokens // 3,
+        note_tokens=budget.tokens,
+        characters=10_000,
+        pixels=min(MAX_PIXELS, budget.tokens // 3 * PATCH**2),
+    )
+    drafts = compose(fullest)
+    if (needed := _tokens(drafts)) > room:
+        ladder = list(_ladder(fullest, starts))
+        rung = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda detail: _tokens(compose(detail)) <= room)
+        drafts = compose(ladder[rung])
+        needed = _tokens(drafts)
+    if needed + min(reply_tokens, MIN_REPLY_TOKENS) > budget.tokens:
+        raise ContextOverflow(
+            f"The instructions, the task and the newest screen need about {needed} tokens and leave no room for a "
+            f"reply in a context of {budget.tokens}. Serve the model with a longer context (vLLM: --max-model-len, "
+            "llama.cpp: --ctx-size), or shorten the task or the list of tools."
+        )
+    max_tokens = min(reply_tokens, budget.tokens - needed)
+    return Request(messages=tuple(map(_drawn, drafts)), sampling=sampling.model_copy(update={"max_tokens": max_tokens}))
+
+
+def _ladder(detail: Detail, starts: Sequence[int]) -> Iterator[Detail]:
+    for start in starts:
+        detail = replace(detail, start=start)
+        yield detail
+    for floors in _FLOORS:
+        while above := [name for name, floor in floors.items() if getattr(detail, name) > floor]:
+            detail = replace(detail, **{name: max(floors[name], getattr(detail, name) * 3 // 4) for name in above})
+            yield detail
+
+
+def _tokens(drafts: Sequence[Draft]) -> int:
+    parts = (part for draft in drafts for part in draft.parts)
+    content = sum(text_tokens(part) if isinstance(part, str) else image_tokens(part.size) for part in parts)
+    return content + MESSAGE_TOKENS * (len(drafts) + 1)
+
+
+def _drawn(draft: Draft) -> Message:
+    parts = tuple(part if isinstance(part, str) else part.frame() for part in draft.parts if part)
+    return Message(role=draft.role, parts=parts)

@@ -1,0 +1,84 @@
+"""The conversation. It only grows between cuts, so a server's prefix cache and the training packer can reuse it."""
+
+from handeye.core.actions import to_call
+from handeye.core.observation import Observation
+from handeye.core.situation import WHOLE_STEPS, Situation
+from handeye.core.trajectory import Decision, Step
+from handeye.dialects.budget import Detail, Draft
+from handeye.dialects.decisions import conclusion_of
+from handeye.dialects.handeye.screen import element_list, screen_facts
+from handeye.dialects.pictures import Picture, at_most
+from handeye.dialects.quoting import inert
+from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
+from handeye.dialects.replies import write_reply
+
+MAX_FRAMES = 5
+KEPT_FRAMES = 2
+STRIDE = MAX_FRAMES - KEPT_FRAMES + 1
+COUNTDOWN = 3
+
+
+def window_starts(situation: Situation, images: int) -> list[int]:
+    """Where the turns begin, and then the later steps to fall back on when tokens run short."""
+    now = len(situation.steps)
+    start = 0
+    framed: list[int] = []
+    for index in range(now + 1):
+        if _observation(situation, index).frame:
+            framed.append(index)
+        if len(framed) > min(images, MAX_FRAMES):
+            framed = framed[-min(images, KEPT_FRAMES) :]
+            start = framed[0]
+        if framed and index - framed[0] >= WHOLE_STEPS:  # its elements are about to be forgotten
+            start = framed.pop(0) + 1
+    # Falling back by whole strides lets the next requests begin at the same step.
+    return sorted({*range(start, now, STRIDE), max(start, now - 1), now})
+
+
+def compose(system: str, situation: Situation, detail: Detail) -> list[Draft]:
+    steps = situation.steps
+    earlier = summary(steps, detail, "{}. ", " | ")
+    opening = paragraphs(
+        [f"Task: {situation.task.instruction}"],
+        briefing(situation),
+        ["Earlier steps:", *earlier] if earlier else [],
+        remembered(steps, detail),
+    )
+    drafts = [Draft("system", [system]), Draft("user", [f"{opening}\n\n", *_turn(situation, detail.start, detail)])]
+    for index in range(detail.start, len(steps)):
+        decision = steps[index].decision
+        drafts.append(Draft("assistant", [decision.reply or reply_for(decision)]))
+        drafts.append(Draft("user", _turn(situation, index + 1, detail)))
+    return drafts
+
+
+def reply_for(decision: Decision, reasoning: str = "") -> str:
+    return write_reply(reasoning, conclusion_of(decision), map(to_call, decision.actions))
+
+
+def _turn(situation: Situation, index: int, detail: Detail) -> list[str | Picture]:
+    """What the model was shown before step `index`, in the same words at every later step."""
+    observation = _observation(situation, index)
+    device = f', on "{observation.device}"' if len(situation.offer.devices) > 1 else ""
+    steps_left = situation.steps_left + len(situation.steps) - index
+    text = paragraphs(
+        _results(situation.steps[index - 1], index, detail.characters) if index else [],
+        [f"Step {index + 1}{device}.{_countdown(steps_left)}", *screen_facts(observation, detail.characters)],
+    )
+    frame = [at_most(observation.frame, detail.pixels)] if observation.frame else []
+    return [f"{text}\n", *frame, element_list(observation, detail)]
+
+
+def _results(step: Step, number: int, limit: int) -> list[str]:
+    warning = [f"Warning: {inert(step.warning)}"] if step.warning else []
+    return [f"Results of step {number}:", *(f"- {result_line(result, limit)}" for result in step.results), *warning]
+
+
+def _countdown(steps_left: int) -> str:
+    if steps_left == 1:
+        return ' This is your last step: end it with "finish", and an honest status.'
+    return f" Only {steps_left} steps are left, counting this one." if steps_left <= COUNTDOWN else ""
+
+
+def _observation(situation: Situation, index: int) -> Observation:
+    return situation.steps[index].observation if index < len(situation.steps) else situation.observation
