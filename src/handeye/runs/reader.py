@@ -67,6 +67,8 @@ def load_run(path: str | Path) -> Trajectory:
                     current.calls.append(event.call)
                 case events.Decided():
                     current.decision = event.decision
+                case events.Intended() | events.Resulted() if len(current.results) >= len(current.decision.actions):
+                    raise SetupError(f"{folder / EVENTS_FILE} is damaged: it holds an action that was never decided.")
                 case events.Intended():
                     current.intent = event
                 case events.Resulted():

@@ -1,5 +1,6 @@
 """Writes a run as it happens, so that a kill at any moment loses at most the event being written."""
 
+import json
 import os
 import secrets
 from datetime import datetime
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
 from handeye.core.messages import Message
@@ -30,7 +32,7 @@ class RunWriter:
             (draft / self.workspace.name).mkdir()
             (draft / EVENTS_FILE).touch()
             header = Header(started=started, task=task, settings=settings)
-            (draft / HEADER_FILE).write_text(header.model_dump_json(indent=1), encoding="utf-8")
+            (draft / HEADER_FILE).write_bytes(_encoded(header, indent=1))
             draft.rename(self.path)
         except OSError as error:
             raise SetupError(f"Cannot store a run in {runs_dir}: {error.strerror}.") from None
@@ -42,7 +44,7 @@ class RunWriter:
         if isinstance(event, Called):
             event = self._without_repeats(event)
         with (self.path / EVENTS_FILE).open("ab") as log:
-            log.write(event.model_dump_json().encode() + b"\n")
+            log.write(_encoded(event) + b"\n")
             if durable:
                 log.flush()
                 os.fsync(log.fileno())
@@ -57,3 +59,11 @@ class RunWriter:
                 frame.save(self.path / IMAGES_FOLDER)
         rest = request.model_copy(update={"messages": request.messages[shared:]})
         return Called(call=event.call.model_copy(update={"request": rest}), shared=shared)
+
+
+def _encoded(value: Frozen, indent: int | None = None) -> bytes:
+    try:
+        return value.model_dump_json(indent=indent).encode()
+    except ValueError:
+        # Half of an emoji, from a page or a model, has no UTF-8 form. It is stored as "?".
+        return json.dumps(value.model_dump(mode="json"), ensure_ascii=False, indent=indent).encode(errors="replace")
