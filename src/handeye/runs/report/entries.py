@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from handeye.core.frames import Frame
 from handeye.core.messages import Usage
 from handeye.core.trajectory import Step, Trajectory
-from handeye.core.wording import describe
-from handeye.runs.report.words import clipped
+from handeye.runs.report import words
 
 
 class Flag(NamedTuple):
@@ -24,10 +23,10 @@ class Entry:
 
     @property
     def title(self) -> str:
-        results = self.step.results
         if self.step.decision.conclusion:
             return self.step.decision.conclusion
-        return clipped("; ".join(describe(done.action, done.target) for done in results), 120) or "No action was chosen"
+        said = "; ".join(words.action(result, self.step.observation) for result in self.step.results)
+        return words.clipped(said, 120) or "No action was chosen"
 
     @property
     def model_seconds(self) -> float:

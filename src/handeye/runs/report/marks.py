@@ -34,7 +34,7 @@ class Mark:
     number: int
     result: ActionResult
     label: str
-    spots: list[Spot]  # where the pointer goes: none, one, or the two ends of a drag
+    spots: list[Spot]  # a point, or where arrows start and end; an element needs only its outline
     areas: list[Area]  # the outlines of what it reaches
 
 
@@ -49,27 +49,33 @@ class Overlay:
 def overlay_of(results: tuple[ActionResult, ...], elements: tuple[Element, ...], size: Size) -> Overlay:
     overlay = Overlay()
     for number, result in enumerate(results, 1):
-        action = result.action
-        aims = actions.aims(action) or ((_MIDDLE,) if isinstance(action, actions.Scroll) else ())
-        recorded = result.target.box if result.target else None
-        # The frame shows the screen before the batch, so the listed box fits it better than one looked up midway.
-        boxes = [_listed(aim, elements) for aim in aims] or [None]
-        boxes[0] = boxes[0] or recorded
-        pixels = [
-            to_pixel(aim.point, size) if aim.point else box and box.centre
-            for aim, box in zip(aims, boxes, strict=False)
-        ]
-        spots = [_spot(pixel, size) for pixel in pixels if pixel]
-        areas = [_area(box, size) for box in boxes if box]
-        mark = Mark(number, result, _label(action, placed=bool(spots or areas)), spots, areas)
+        mark = _mark(number, result, elements, size)
         overlay.marks.append(mark)
-        if spots and (aims[0].point or isinstance(action, actions.Scroll | actions.Drag)):
-            overlay.tags.setdefault(spots[0], []).append(mark)
-        elif areas:
-            overlay.tags.setdefault(Spot(areas[0].x + areas[0].width, areas[0].y), []).append(mark)
+        if mark.spots:
+            overlay.tags.setdefault(mark.spots[0], []).append(mark)
+        elif mark.areas:
+            area = mark.areas[0]
+            overlay.tags.setdefault(Spot(area.x + area.width, area.y), []).append(mark)
         else:
             overlay.placeless.append(mark)
     return overlay
+
+
+def _mark(number: int, result: ActionResult, elements: tuple[Element, ...], size: Size) -> Mark:
+    action = result.action
+    aims = actions.aims(action) or (_MIDDLE if isinstance(action, actions.Scroll) else Aim(),)
+    # The frame shows the screen before the batch, so the listed box fits it better than one looked up midway.
+    boxes = [_listed(aim, elements) for aim in aims]
+    if result.target:
+        boxes[0] = boxes[0] or result.target.box
+    spots = []
+    for aim, box in zip(aims, boxes, strict=True):
+        if aim.point:
+            spots.append(_spot(to_pixel(aim.point, size), size))
+        elif box and isinstance(action, actions.Drag | actions.Scroll):
+            spots.append(_spot(box.centre, size))
+    areas = [_area(box, size) for box in boxes if box]
+    return Mark(number, result, _label(action, placed=bool(spots or areas)), spots, areas)
 
 
 def _listed(aim: Aim, elements: tuple[Element, ...]) -> Box | None:

@@ -8,7 +8,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from handeye.core.frames import Frame
 from handeye.core.trajectory import Trajectory
-from handeye.core.wording import describe
 from handeye.runs.report import words
 from handeye.runs.report.entries import entries_of
 from handeye.runs.report.marks import overlay_of
@@ -57,7 +56,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(words=words, describe=describe, overlay_of=overlay_of)
+_TEMPLATES.globals.update(words=words, overlay_of=overlay_of)
 _TEMPLATES.filters.update(
     data_url=_data_url,
     csp_hash=_csp_hash,
@@ -66,5 +65,5 @@ _TEMPLATES.filters.update(
     clipped=words.clipped,
     plain=words.plain,
     thousands="{:,}".format,
-    percent="{:.3%}".format,
+    percent="{:.4%}".format,
 )

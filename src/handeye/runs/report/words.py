@@ -4,7 +4,10 @@ import json
 
 from pydantic import JsonValue
 
-from handeye.core.trajectory import Outcome, Risk, Ruling, Trajectory
+from handeye.core.actions import Aim
+from handeye.core.observation import Observation, Target
+from handeye.core.trajectory import ActionResult, Outcome, Risk, Ruling, Trajectory
+from handeye.core.wording import describe
 
 OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "done": ("Done", "The agent says that the task is done."),
@@ -54,6 +57,15 @@ def verdict(run: Trajectory) -> tuple[str, str, str]:
     if run.verdict:
         return "warn", "Not checked", "The environment failed, so the check says nothing about the agent."
     return "none", "Not checked", "Nothing has checked the agent's account."
+
+
+def action(result: ActionResult, seen: Observation) -> str:
+    """An action that never ran has no recorded target, so its element is named from the list."""
+    aim, target = result.action, result.target
+    if target is None and isinstance(aim, Aim) and aim.element is not None and aim.element < len(seen.elements):
+        element = seen.elements[aim.element]
+        target = Target(role=element.role, label=element.label)
+    return describe(result.action, target)
 
 
 def ruling(given: Ruling) -> str:

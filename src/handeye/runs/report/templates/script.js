@@ -5,6 +5,9 @@ let current = null;
 function select(step) {
   document.querySelector(".timeline .current")?.classList.remove("current");
   document.querySelector(`.timeline [href="#${step?.id}"]`)?.classList.add("current");
+  const position = document.querySelector(".position");
+  const number = step?.id.split("-")[1];
+  if (position) position.textContent = number ? `${number} / ${position.dataset.steps}` : "";
   current = step;
 }
 
