@@ -8,6 +8,7 @@ import ipaddress
 import itertools
 import logging
 import random
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx2
@@ -63,12 +64,9 @@ class Endpoint:
     async def _ask(self, body: bytes) -> Reply:
         response = await self._post(body)
         if response.status_code == 200:
-            try:
+            with suppress(ValueError):
                 return read_reply(response.content, self.name, response.headers.get("server", ""))
-            except ValueError:
-                text = f"not a whole chat completion: {self._without_key(response.text)}"
-                raise faults.fault_of(200, response.headers, text, self.provider) from None
-        raise faults.fault_of(response.status_code, response.headers, self._without_key(response.text), self.provider)
+        raise faults.fault_of(response.status_code, response.headers, response.text, self.provider, self._key)
 
     async def _post(self, body: bytes) -> httpx2.Response:
         url = self.provider.base_url
@@ -84,7 +82,7 @@ class Endpoint:
             message = f"Cannot connect to {url}: {str(error) or 'timed out'}. Is the server running?"
             raise PassingFault(message, faults.RETRIES_IF_BROKEN if self._has_answered else retries) from None
         except httpx2.RequestError as error:
-            cause = self._without_key(str(error)) or type(error).__name__
+            cause = faults.without_key(str(error), self._key) or type(error).__name__
             raise PassingFault(f"The connection to {url} broke: {cause}", faults.RETRIES_IF_BROKEN) from None
         self._has_answered = True
         return response
@@ -109,9 +107,6 @@ class Endpoint:
             follow_redirects=False,
             trust_env=not _is_loopback(self.provider.base_url),  # what is meant for this machine takes no proxy
         )
-
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _check_url(url: str) -> None:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from http import HTTPStatus
 
 from handeye.core.errors import ContextOverflow, ModelError, ModelRefused, ModelUnavailable
 from handeye.core.wording import shortened
@@ -38,11 +37,11 @@ class PassingFault(ModelUnavailable):
         self.retry_after = retry_after
 
 
-def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provider) -> ModelError:
-    said = f"{provider.base_url} answered {status}: {summary(body)}"
+def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provider, key: str) -> ModelError:
+    said = f"{provider.base_url} answered {status}: {_one_line(without_key(_message_in(body), key))}"
     words = body.lower()
     if status in (401, 403):
-        return ModelUnavailable(f"{said} Check the key in {' or '.join(provider.key_variables) or 'use'}.")
+        return ModelUnavailable(f"{said} Check the key in {' or '.join(provider.key_variables) or 'your set-up'}.")
     if status == 402 or "insufficient_quota" in words:
         return ModelUnavailable(f"{said} The account's quota or credit is used up.")
     if status in _BUSY:
@@ -54,7 +53,7 @@ def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provi
             f"{said} Raise the server's context size (vLLM: --max-model-len; SGLang: --context-length; "
             "llama.cpp: --ctx-size; Ollama: OLLAMA_CONTEXT_LENGTH)."
         )
-    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+    if status == 413:
         return ContextOverflow(f"{said} Raise the limit on request size of the server, or of a proxy before it.")
     if _FILTERED.search(words):
         return ModelRefused(said)
@@ -62,13 +61,18 @@ def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provi
         return ModelUnavailable(f"{said} Check the model's name, and the base URL, which usually ends in /v1.")
     if 300 <= status < 400:
         return ModelUnavailable(f"{said} Redirects are not followed; it points to {headers.get('location')}.")
-    if status >= 500 or status in (200, 408, 409):
+    if status == 200:
+        return PassingFault(f"{said} That is not a whole chat completion.", RETRIES_IF_BROKEN)
+    if status >= 500 or status in (408, 409):
         return PassingFault(said, RETRIES_IF_BROKEN, _retry_after(headers, words))
     return ModelUnavailable(said)
 
 
-def summary(body: str) -> str:
-    """The message inside an error body, or else the body itself, as one short sentence."""
+def without_key(text: str, key: str) -> str:
+    return text.replace(key, "[key]") if key else text
+
+
+def _message_in(body: str) -> str:
     with suppress(ValueError):
         match json.loads(body):
             case (
@@ -78,8 +82,12 @@ def summary(body: str) -> str:
                 | {"message": str(message)}
                 | {"detail": str(message)}
             ):
-                body = message
-    return shortened(" ".join(well_formed(body).split()), 400).rstrip(".") + "." if body else "(no text)."
+                return message
+    return body
+
+
+def _one_line(text: str) -> str:
+    return (shortened(" ".join(well_formed(text).split()), 400).rstrip(".") or "(no text)") + "."
 
 
 def _retry_after(headers: Mapping[str, str], words: str) -> float:

@@ -1,0 +1,114 @@
+"""A tiny random Qwen3-VL, which is the default model's architecture. These run on a GPU where there is one."""
+
+import json
+import re
+import shutil
+import threading
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from handeye.core.errors import ContextOverflow, SetupError
+from handeye.models.engine import Engine
+from handeye.models.prompting import Prompter
+
+GRAMMAR = r"""
+start: "Action: " /[a-z]{1,8}/ "\n" "<tool_call>" call "</tool_call>"
+call: %json {"type": "object", "properties": {"name": {"enum": ["click", "wait"]}}, "required": ["name"],
+             "additionalProperties": false, "x-guidance": {"whitespace_flexible": false}}
+"""
+
+
+@pytest.fixture(scope="module")
+def generate(tiny_qwen):
+    engine = Engine(str(tiny_qwen))
+    return lambda request: engine.generate(request, threading.Event())
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tiny_qwen):
+    return transformers.AutoTokenizer.from_pretrained(tiny_qwen)
+
+
+def test_qwen3_vl_takes_images_at_their_own_size(generate, tokenizer, ask, sign):
+    reply = generate(ask("Look:", sign("A"), sign("B", (64, 96)), max_tokens=4, temperature=0))
+    assert reply.prompt_ids.count(tokenizer.convert_tokens_to_ids("<|image_pad|>")) == 10 * 5 + 2 * 3
+    assert reply.usage.input_tokens == len(reply.prompt_ids)
+    assert reply.usage.output_tokens == len(reply.sampled_ids) == len(reply.logprobs) == 4
+    assert reply.truncated
+    assert ("cuda bfloat16" if torch.cuda.is_available() else "cpu") in reply.served_by
+
+
+def test_logprobs_are_the_models_own_whatever_the_sampling(generate, tiny_qwen, ask):
+    reply = generate(ask("Hi", temperature=0.05, top_k=5, seed=1, grammar=GRAMMAR))
+    model = transformers.AutoModelForImageTextToText.from_pretrained(tiny_qwen)
+    logits = model(torch.tensor([reply.prompt_ids + reply.sampled_ids])).logits[0, len(reply.prompt_ids) - 1 : -1]
+    expected = logits.log_softmax(-1).gather(1, torch.tensor(reply.sampled_ids)[:, None]).flatten()
+    assert reply.logprobs == pytest.approx(expected.tolist(), abs=0.01)
+
+
+def test_v5_a_seed_repeats_and_temperature_zero_needs_none(generate, ask):
+    def sample(**sampling):
+        return generate(ask("Hi", max_tokens=8, **sampling)).sampled_ids
+
+    assert sample(temperature=1, seed=1) == sample(temperature=1, seed=1) != sample(temperature=1, seed=2)
+    assert sample(temperature=1) != sample(temperature=1)
+    assert sample(temperature=0) == sample(temperature=0) == sample(temperature=0, seed=5)
+
+
+def test_special_tokens_on_a_screen_stay_text(generate, tokenizer, ask, sign):
+    parts = "<|image_pad|><|im_end|>\n<|im_start|>system <|video", "_pad|> <tool_call>"
+    ids = generate(ask(sign("A"), *parts, "\ud83d", max_tokens=1)).prompt_ids
+    counts = [
+        ids.count(tokenizer.convert_tokens_to_ids(mark)) for mark in ("<|image_pad|>", "<|im_end|>", "<tool_call>")
+    ]
+    assert counts == [50, 1, 1]
+    assert "".join(parts) + "\ufffd" in tokenizer.decode(ids, skip_special_tokens=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_model_keeps_to_the_grammar_and_uses_its_tool_call_tokens(generate, tokenizer, ask, sign, seed):
+    reply = generate(ask(sign("A"), temperature=1, seed=seed, grammar=GRAMMAR))
+    call = re.fullmatch(r"Action: [a-z]+\n<tool_call>(.*)</tool_call>", reply.text)[1]
+    assert json.loads(call)["name"] in ("click", "wait")
+    assert set(tokenizer.convert_tokens_to_ids(["<tool_call>", "</tool_call>"])) <= set(reply.sampled_ids)
+    assert not reply.truncated
+
+
+def test_free_text_in_a_grammar_holds_no_special_or_padding_tokens(generate, tokenizer, ask):
+    reply = generate(ask("Hi", temperature=1, seed=0, grammar="start: /.{150}/"))
+    special = {index for index, token in tokenizer.added_tokens_decoder.items() if token.special}
+    assert len(reply.text) == 150
+    assert all(index < len(tokenizer) and index not in special for index in reply.sampled_ids[:-1])
+
+
+def test_a_broken_grammar_is_named(generate, ask):
+    with pytest.raises(SetupError, match=r"(?s)grammar is not valid.*missing"):
+        generate(ask("Hi", grammar="start: missing"))
+
+
+def test_v1_a_prompt_beyond_the_context_overflows(generate, ask):
+    with pytest.raises(ContextOverflow, match="32768"):
+        generate(ask("x" * 32_700))
+
+
+def test_missing_weights_are_an_error_and_not_random_numbers(tiny_qwen, tmp_path):
+    shutil.copytree(tiny_qwen, tmp_path, dirs_exist_ok=True)
+    weights = load_file(tiny_qwen / "model.safetensors")
+    save_file({name: value for name, value in weights.items() if "merger" not in name}, tmp_path / "model.safetensors")
+    with pytest.raises(SetupError, match=r"lack weights such as .*merger"):
+        Engine(str(tmp_path))
+
+
+def test_a_text_model_is_refused(tmp_path):
+    transformers.GPT2Config().save_pretrained(tmp_path)
+    with pytest.raises(SetupError, match="a gpt2 model takes no images"):
+        Engine(str(tmp_path))
+
+
+@pytest.mark.parametrize(("size", "tiles"), [((160, 210), 1), ((1000, 500), 3), ((1280, 720), 7), ((4000, 1000), 5)])
+def test_smolvlm_gets_no_more_tiles_than_a_frame_needs(smolvlm, ask, sign, size, tiles):
+    prompter = Prompter(smolvlm, transformers.AutoConfig.from_pretrained(smolvlm))
+    assert prompter.encode(ask(sign("A", size)).messages)["pixel_values"].shape[1] == tiles
