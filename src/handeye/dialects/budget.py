@@ -16,9 +16,11 @@ MESSAGE_TOKENS = 8  # a chat template's own, around each message and each image
 MIN_REPLY_TOKENS = 128
 MAX_PIXELS = 3_072_000
 
-_LIGHT = (string.ascii_lowercase + " ").encode()
-_ASCII = bytes(range(128))
-_DIGITS_TO_ZERO = bytes.maketrans(string.digits.encode(), b"0" * 10)
+# Each byte as its kind: a for lower case, A for upper case, 0 for a digit, H for the start of a Han character or kana.
+_KINDS = bytes.maketrans(
+    (string.ascii_lowercase + string.ascii_uppercase + string.digits).encode() + bytes(range(0xE3, 0xEA)),
+    b"a" * 26 + b"A" * 26 + b"0" * 10 + b"H" * 7,
+)
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,11 @@ _FLOORS = (
 
 
 def text_tokens(text: str) -> int:
-    """An estimate that errs high. Only lower-case words compress well; digits and signs are a token each."""
-    data = text.encode(errors="replace")
-    light = len(data) - len(data.translate(None, _LIGHT)) - data.translate(_DIGITS_TO_ZERO).count(b" 0")
-    beyond_ascii = len(data.translate(None, _ASCII))
-    return math.ceil(len(data) - 0.7 * light - 0.2 * beyond_ascii)
+    """An estimate that errs high: a token for each byte, less for what every tokenizer compresses."""
+    kinds = text.encode(errors="replace").translate(_KINDS)
+    compressed = kinds.count(b"a") + kinds.count(b" ") + kinds.count(b"H")
+    broken_up = kinds.count(b" 0") + kinds.count(b"aA")  # numbers, and identifiers such as base64
+    return math.ceil(len(kinds) - 0.7 * (compressed - broken_up))
 
 
 def image_tokens(size: Size) -> int:

@@ -45,13 +45,14 @@ def conclusion_of(decision: Decision) -> str:
 
 def named_action(call: Call, names: Collection[str], situation: Situation) -> Action:
     """The action or tool that a call names, which must be one of `names` or a tool on offer."""
-    require_one_of(call[0], [*names, *(tool.name for tool in situation.offer.tools)], "name")
+    choices = [*names, *(tool.name for tool in situation.offer.tools)]
+    if call[0] not in choices:
+        raise unavailable(call[0], choices, "name")
     return from_call(*call)
 
 
-def require_one_of(value: str, choices: Collection[str], argument: str) -> None:
-    if value not in choices:
-        raise MalformedReply(f'{quoted(value)} is not available. "{argument}" must be one of: {", ".join(choices)}.')
+def unavailable(value: str, choices: Collection[str], argument: str) -> MalformedReply:
+    return MalformedReply(f'{quoted(value)} is not available. "{argument}" must be one of: {", ".join(choices)}.')
 
 
 def confirmed(reply: str, parse: Callable[[str, Situation], Decision], situation: Situation) -> str:
@@ -64,8 +65,9 @@ def confirmed(reply: str, parse: Callable[[str, Situation], Decision], situation
 
 
 def _check_references(action: Action, situation: Situation) -> None:
-    if isinstance(action, Switch):
-        require_one_of(action.device, [device.name for device in situation.offer.devices], "device")
+    devices = [device.name for device in situation.offer.devices]
+    if isinstance(action, Switch) and action.device not in devices:
+        raise unavailable(action.device, devices, "device")
     count = len(situation.observation.elements)
     for aim in aims(action):
         if aim.element is not None and aim.element >= count:

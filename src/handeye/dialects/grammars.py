@@ -7,7 +7,7 @@ from typing import Any
 
 from handeye.core.geometry import SCALE
 from handeye.core.keys import NAMED_KEYS
-from handeye.core.situation import Situation
+from handeye.core.situation import Situation, ToolSpec
 from handeye.dialects.schemas import Schema
 
 MAX_CALLS = 8
@@ -42,6 +42,10 @@ def device_names(situation: Situation) -> Schema:
     return {"enum": [device.name for device in situation.offer.devices]}
 
 
+def tool_calls(tools: Iterable[ToolSpec]) -> list[tuple[str, Schema]]:
+    return [(tool.name, {"type": "object", **tool.parameters}) for tool in tools]
+
+
 def reply_grammar(calls: Iterable[tuple[str, Schema]], padding: str = "", max_calls: int = MAX_CALLS) -> str:
     """An `Action:` line and then calls, each with one of these names and its arguments, as `write_reply` has them."""
     rules = [
@@ -73,6 +77,8 @@ def _bounded(schema: Any) -> Any:
             result[most] = max(min(result.get(most, ceiling), ceiling), result.get(least, 0))
     if "number" in types or "integer" in types:
         result = {"minimum": -MAX_NUMBER, "maximum": MAX_NUMBER} | result
+    if "number" in types:
+        result.setdefault("multipleOf", 0.001)
     if "array" in types:
         result["items"] = _bounded(result.get("items", True))
     if "object" in types and "properties" in result:

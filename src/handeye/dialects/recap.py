@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from handeye.core.actions import AskUser, Note, TakeOver
+from handeye.core.actions import Action, AskUser, Note, TakeOver, ToolCall
 from handeye.core.observation import Element, Observation
 from handeye.core.situation import Situation
 from handeye.core.trajectory import ActionResult, Step
@@ -12,6 +12,7 @@ from handeye.dialects.decisions import MAX_CONCLUSION, conclusion_of
 from handeye.dialects.quoting import inert, listing, quote
 
 EXCERPT = 160
+MAX_EXCERPTS = 3
 MAX_KEPT = 10_000
 STATUS_WORDS = {
     "ok": "done",
@@ -44,6 +45,10 @@ def briefing(situation: Situation) -> list[str]:
     return lines
 
 
+def name_of(action: Action) -> str:
+    return action.tool if isinstance(action, ToolCall) else action.name
+
+
 def result_line(result: ActionResult, limit: int, subject: str = "") -> str:
     subject = subject or inert(shortened(describe(result.action, result.target), min(limit, EXCERPT)))
     output = f": {quote(result.output, limit)}" if result.output else ""
@@ -68,10 +73,8 @@ def summary(steps: Sequence[Step], detail: Detail, label: str, results_label: st
     def line(index: int) -> str:
         step = steps[index]
         conclusion = inert(shortened(conclusion_of(step.decision), MAX_CONCLUSION))
-        notable = [result for result in step.results if _is_notable(result)]
-        results = "; ".join(result_line(result, EXCERPT, result.action.name) for result in notable[:3])
-        more = f"; and {len(notable) - 3} more" if len(notable) > 3 else ""
-        return label.format(index + 1) + conclusion + (f"{results_label}{results}{more}" if notable else "")
+        results = "; ".join(result_line(result, EXCERPT, name_of(result.action)) for result in _notable(step))
+        return label.format(index + 1) + conclusion + (results_label + results if results else "")
 
     lines = within(map(line, reversed(range(detail.start))), detail.summary_tokens)
     dropped = detail.start - len(lines)
@@ -94,10 +97,12 @@ def element_lines(elements: Sequence[Element], line: Callable[[int, Element], st
     return [*(text for _, text in sorted(zip(ranked, kept, strict=False))), *dropped]
 
 
-def _is_notable(result: ActionResult) -> bool:
-    if result.status == "ok":
-        return bool(result.output) and not isinstance(result.action, Note | AskUser)
-    return result.status != "skipped" or bool(result.output)
+def _notable(step: Step) -> list[ActionResult]:
+    """The first few outputs, and what stopped the batch."""
+    ran = [result for result in step.results if result.status == "ok"]
+    outputs = [result for result in ran if result.output and not isinstance(result.action, Note | AskUser)]
+    stopped = [result for result in step.results if result.status != "ok"]
+    return [*outputs[:MAX_EXCERPTS], *stopped[:1]]
 
 
 def _lasting(result: ActionResult) -> str:

@@ -29,6 +29,11 @@ def as_tool(name: str) -> ToolSpec:
     return ToolSpec(name=name, description=kind.__doc__ or "", parameters=arguments_schema(kind))
 
 
+def signature(tool: ToolSpec) -> Schema:
+    """What a model is told about a tool."""
+    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+
+
 def _plain(field: Schema) -> Schema:
     choices = [choice for choice in field.get("anyOf", ()) if choice != {"type": "null"}]
     inner = {"anyOf": choices} if len(choices) > 1 else next(iter(choices), {})

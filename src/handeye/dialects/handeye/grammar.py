@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from handeye.core.actions import ACTION_TYPES, Aim, RequiredAim
 from handeye.core.keys import MODIFIERS
 from handeye.core.situation import Situation
-from handeye.dialects.grammars import KEY, POINT, chord_of, device_names, number_below
+from handeye.dialects.grammars import KEY, POINT, chord_of, device_names, number_below, tool_calls
 from handeye.dialects.handeye.prompt import offered_names
 from handeye.dialects.schemas import Schema, arguments_schema, object_of
 
@@ -35,4 +35,4 @@ def possible_calls(situation: Situation) -> Iterator[tuple[str, Schema]]:
         }
         choices = [*(targets if issubclass(kind, Aim) else []), *([] if issubclass(kind, RequiredAim) else [{}])]
         yield name, {"anyOf": [object_of(target | rest, [*target, *schema["required"]]) for target in choices]}
-    yield from ((tool.name, {"type": "object", **tool.parameters}) for tool in situation.offer.tools)
+    yield from tool_calls(situation.offer.tools)

@@ -1,7 +1,6 @@
 """The conversation. It only grows between cuts, so a server's prefix cache and the training packer can reuse it."""
 
 from handeye.core.actions import to_call
-from handeye.core.observation import Observation
 from handeye.core.situation import WHOLE_STEPS, Situation
 from handeye.core.trajectory import Decision, Step
 from handeye.dialects.budget import Detail, Draft
@@ -11,6 +10,7 @@ from handeye.dialects.pictures import Picture, at_most
 from handeye.dialects.quoting import inert
 from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
 from handeye.dialects.replies import write_reply
+from handeye.dialects.turns import conversation, seen_at
 
 MAX_FRAMES = 5
 KEPT_FRAMES = 2
@@ -24,7 +24,7 @@ def window_starts(situation: Situation, images: int) -> list[int]:
     start = 0
     framed: list[int] = []
     for index in range(now + 1):
-        if _observation(situation, index).frame:
+        if seen_at(situation, index).frame:
             framed.append(index)
         if len(framed) > min(images, MAX_FRAMES):
             framed = framed[-min(images, KEPT_FRAMES) :]
@@ -44,12 +44,8 @@ def compose(system: str, situation: Situation, detail: Detail) -> list[Draft]:
         ["Earlier steps:", *earlier] if earlier else [],
         remembered(steps, detail),
     )
-    drafts = [Draft("system", [system]), Draft("user", [f"{opening}\n\n", *_turn(situation, detail.start, detail)])]
-    for index in range(detail.start, len(steps)):
-        decision = steps[index].decision
-        drafts.append(Draft("assistant", [decision.reply or reply_for(decision)]))
-        drafts.append(Draft("user", _turn(situation, index + 1, detail)))
-    return drafts
+    turns = [_turn(situation, index, detail) for index in range(detail.start, len(steps) + 1)]
+    return conversation(system, f"{opening}\n\n", turns, steps[detail.start :], lambda step: reply_for(step.decision))
 
 
 def reply_for(decision: Decision, reasoning: str = "") -> str:
@@ -58,7 +54,7 @@ def reply_for(decision: Decision, reasoning: str = "") -> str:
 
 def _turn(situation: Situation, index: int, detail: Detail) -> list[str | Picture]:
     """What the model was shown before step `index`, in the same words at every later step."""
-    observation = _observation(situation, index)
+    observation = seen_at(situation, index)
     device = f', on "{observation.device}"' if len(situation.offer.devices) > 1 else ""
     steps_left = situation.steps_left + len(situation.steps) - index
     text = paragraphs(
@@ -78,7 +74,3 @@ def _countdown(steps_left: int) -> str:
     if steps_left == 1:
         return ' This is your last step: end it with "finish", and an honest status.'
     return f" Only {steps_left} steps are left, counting this one." if steps_left <= COUNTDOWN else ""
-
-
-def _observation(situation: Situation, index: int) -> Observation:
-    return situation.steps[index].observation if index < len(situation.steps) else situation.observation

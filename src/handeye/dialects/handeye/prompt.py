@@ -6,11 +6,11 @@ from handeye.core.actions import ACTION_TYPES, MAX_BATCH, Aim, RequiredAim
 from handeye.core.situation import Offer
 from handeye.core.wording import quoted
 from handeye.dialects.recap import paragraphs
-from handeye.dialects.schemas import Schema, arguments_schema
+from handeye.dialects.schemas import Schema, arguments_schema, signature
 
 _FORMAT = f"""\
 # Reply
-Reason briefly if it helps. Then write one "Action:" line saying what you do, and 1 to {MAX_BATCH} calls. For example:"""
+Reason briefly if it helps. Then write one "Action:" line saying what you do, and 1 to {MAX_BATCH} calls. Example:"""
 _SCREEN_EXAMPLE = """\
 Action: Search for Lisbon.
 <tool_call>{"name": "type", "arguments": {"element": 4, "text": "Lisbon"}}</tool_call>
@@ -41,14 +41,11 @@ def offered_names(offer: Offer) -> list[str]:
 def system_prompt(offer: Offer) -> str:
     names = offered_names(offer)
     can_aim = any(issubclass(ACTION_TYPES[name], Aim) or name == "drag" for name in names)
-    tools = [
-        quoted({"name": tool.name, "description": tool.description, "parameters": tool.parameters})
-        for tool in offer.tools
-    ]
+    tools = [quoted(signature(tool)) for tool in offer.tools]
     return paragraphs(
         ["You carry out the user's task step by step. After each reply, your calls are run and you see the result."],
         [_FORMAT, _SCREEN_EXAMPLE if {"type", "key"} <= set(names) else _PLAIN_EXAMPLE],
-        ["# Actions", "Each with its arguments; ? marks an optional one.", *map(_action_line, names)],
+        ["# Actions", "Each with the keys of its JSON arguments; ? marks an optional one.", *map(_action_line, names)],
         [*([_TARGETS] if can_aim else []), *([_TYPING] if "type" in names else [])],
         ["# Tools", "Call them by name, like actions.", *tools] if tools else [],
         [_RULES],
