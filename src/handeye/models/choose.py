@@ -25,7 +25,12 @@ def open_model(
         return _served(rest, PROVIDERS[prefix], base_url, constrain)
     if base_url:
         return _served(name, Provider(base_url), base_url, constrain)
-    if colon and not Path(name).is_absolute() and not Path(name).is_dir():
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        name = str(folder)
+    elif folder.is_absolute() or name.startswith("."):
+        raise SetupError(f"The model {name} is not a folder.")
+    elif colon:
         raise SetupError(
             f"Unknown provider {prefix!r} in the model {name!r}. Choose from: {', '.join(PROVIDERS)}; "
             "or give --base-url, the address of a server that serves this name."

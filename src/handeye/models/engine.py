@@ -3,7 +3,6 @@
 import sys
 import threading
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -25,7 +24,7 @@ class Engine:
     def __init__(self, name: str) -> None:
         self.name = name
         try:
-            self._load(str(Path(name).expanduser()) if name.startswith("~") else name)
+            self._load()
         except Exception as error:  # the libraries raise many kinds, and each means the same to a user
             cause = shortened(" ".join(str(error).split()), 500)
             raise SetupError(
@@ -77,24 +76,24 @@ class Engine:
             logprobs=tuple(logprobs),
         )
 
-    def _load(self, source: str) -> None:
+    def _load(self) -> None:
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if sys.stderr.isatty():
             enable_progress_bars()  # a download of gigabytes should show
-        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(self.name, trust_remote_code=False)
         if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             raise ValueError(f"a {config.model_type} model takes no images")
-        self._prompter = Prompter(source, config)
+        self._prompter = Prompter(self.name, config)
         loader: Any = transformers.AutoModelForImageTextToText
         self._model, report = loader.from_pretrained(
-            source, dtype=_fastest_dtype(), device_map="auto", trust_remote_code=False, output_loading_info=True
+            self.name, dtype=_fastest_dtype(), device_map="auto", trust_remote_code=False, output_loading_info=True
         )
         if report["missing_keys"]:
             raise ValueError(f"its files lack weights such as {min(report['missing_keys'])}")
         self._text_config = config.get_text_config()
         ends = self._model.generation_config.eos_token_id or self._prompter.tokenizer.eos_token_id
         self._end_ids = ends if isinstance(ends, list) else [ends]
-        revision = extract_commit_hash(cached_file(source, "config.json"), None)
+        revision = extract_commit_hash(cached_file(self.name, "config.json"), None)
         weights = f"{self.name}@{revision[:12]}" if revision else self.name
         dtype = str(self._model.dtype).removeprefix("torch.")
         self._served_by = f"{weights}, transformers {transformers.__version__}, {self._model.device.type} {dtype}"

@@ -10,6 +10,7 @@ import sys
 import threading
 import traceback
 from queue import SimpleQueue
+from typing import BinaryIO
 
 from handeye.core.errors import HandeyeError
 from handeye.core.messages import Reply, Request
@@ -22,11 +23,11 @@ def packed(value: object) -> bytes:
     return len(data).to_bytes(LENGTH_BYTES) + data
 
 
-def _listen(requests: SimpleQueue[tuple[Request, threading.Event]]) -> None:
+def _listen(orders: BinaryIO, requests: SimpleQueue[tuple[Request, threading.Event]]) -> None:
     current, stop = None, threading.Event()
     try:
-        while length := int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES)):
-            number, request = pickle.loads(sys.stdin.buffer.read(length))
+        while length := int.from_bytes(orders.read(LENGTH_BYTES)):
+            number, request = pickle.loads(orders.read(length))
             if request is not None:
                 current, stop = number, threading.Event()
                 requests.put((request, stop))
@@ -38,10 +39,12 @@ def _listen(requests: SimpleQueue[tuple[Request, threading.Event]]) -> None:
 
 def main(name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what libraries print must not get among the results
+    # The pipes move off the standard streams, where libraries could print into them or read from them.
+    orders, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     requests: SimpleQueue[tuple[Request, threading.Event]] = SimpleQueue()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_listen, args=[orders, requests], daemon=True).start()
     engine = None
     while True:
         request, stop = requests.get()
