@@ -28,6 +28,12 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _no_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 def _modifiers(spellings: tuple[str, ...]) -> tuple[str, ...]:
     keys = chord(spellings)
     if not set(keys) <= set(MODIFIERS):
@@ -45,7 +51,7 @@ class Aim(Frozen):
     """A place on the screen: a 0-1000 point, or an element of the observation's list."""
 
     point: Point | None = None
-    element: Annotated[int, Field(ge=0)] | None = None
+    element: Annotated[int, Field(ge=0), BeforeValidator(_no_boolean)] | None = None
 
     @property
     def is_aimed(self) -> bool:
@@ -258,7 +264,7 @@ def to_call(action: Action) -> tuple[str, dict[str, Any]]:
     """The inverse of `from_call`, leaving out arguments that have their default."""
     if isinstance(action, ToolCall):
         return action.tool, action.arguments
-    return action.name, action.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+    return action.name, action.model_dump(mode="json", exclude={"name"}, exclude_defaults=True, exclude_none=True)
 
 
 def aims(action: Action) -> tuple[Aim, ...]:

@@ -25,7 +25,7 @@ Outcome = Literal[
     "device_error",
     "internal_error",
 ]
-Risk = Literal["pay", "send", "delete", "install", "grant", "shell", "tool"]
+Risk = Literal["pay", "send", "delete", "install", "grant", "shell", "tool", "unknown"]
 
 
 class Task(Frozen):

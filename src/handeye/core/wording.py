@@ -1,10 +1,16 @@
 """Actions in plain words, for the terminal, the report and the gate's questions."""
 
 import json
+import re
 
 from handeye.core import actions
 from handeye.core.actions import Action, Aim
 from handeye.core.observation import Target
+
+_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CLOCK = re.compile(
+    r"\d{1,2}(:\d\d){1,2}(\.\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds?|mins? ago|minutes? ago)\b|\d+ ?(秒|分钟前)"
+)
 
 
 def quoted(value: object) -> str:
@@ -41,3 +47,13 @@ def _place(aim: Aim) -> str:
     if aim.point is not None:
         return f"({aim.point[0]:.0f}, {aim.point[1]:.0f})"
     return "" if aim.element is None else f"element {aim.element}"
+
+
+def printable(text: str) -> str:
+    """Text for a terminal: nothing in it can move the cursor, recolour or reorder what is shown."""
+    return _STEERING.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def without_clocks(text: str) -> str:
+    """The text without times of day, countdowns and ages, which change by themselves."""
+    return _CLOCK.sub("", text)

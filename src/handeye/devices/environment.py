@@ -1,0 +1,11 @@
+"""What child processes inherit."""
+
+import os
+import re
+
+_SENSITIVE = re.compile(r"^HANDEYE_|(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
+
+
+def child_environment() -> dict[str, str]:
+    """This process's variables, without those that by their names hold keys or secrets."""
+    return {name: value for name, value in os.environ.items() if not _SENSITIVE.search(name)}

@@ -1,0 +1,152 @@
+"""A shell on this machine, added to a device."""
+
+import asyncio
+import contextlib
+import os
+import platform
+import secrets
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from handeye.core.actions import Action, Shell
+from handeye.core.errors import ActionFailed, SetupError
+from handeye.core.observation import Observation, Target
+from handeye.core.protocols import Device, Effect
+from handeye.devices.environment import child_environment
+
+KEPT_BYTES = 3500  # of the output's start, and again of its end
+DRAIN_SECONDS = 0.05  # after the shell exits, for output still on its way; a child may hold the pipe for ever
+_MARK = "HANDEYE_COMMAND"  # inherited by all that a command starts, wherever it moves in the process tree
+_SYSTEM_PATHS = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Keeps the head and tail of any amount of output."""
+
+    def __init__(self) -> None:
+        self.exited, self.drained = asyncio.Event(), asyncio.Event()
+        self._head = self._tail = b""
+        self._total = 0
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        room = KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-KEPT_BYTES:]
+        self._total += len(data)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self.drained.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def text(self) -> str:
+        missing = self._total - len(self._head) - len(self._tail)
+        cut = f"…[{missing} bytes cut]…".encode() if missing else b""
+        return (self._head + cut + self._tail).decode(errors="replace").rstrip()
+
+
+class WithShell:
+    """`device`, which also takes `shell` actions. Confined, they reach only the workspace and no network."""
+
+    def __init__(self, device: Device, *, confined: bool = False) -> None:
+        self._device = device
+        self._confined = confined
+        self._workspace = Path()
+        self._commands: dict[str, asyncio.SubprocessTransport] = {}
+        shell = "PowerShell" if sys.platform == "win32" else "bash"
+        reach = "can see only that folder and has no network" if confined else "runs with the user's own rights"
+        description = (
+            f"{shell} on the user's {platform.system()} machine. Each command starts afresh in the workspace folder "
+            f"and {reach}. Files persist; the current folder and variables do not. There is no input to read."
+        )
+        extra = {"actions": (*device.info.actions, "shell"), "shell": description, "shell_confined": confined}
+        self.info = device.info.model_copy(update=extra)
+
+    async def begin(self, workspace: Path) -> None:
+        self._workspace = workspace
+        if self._confined:
+            if not shutil.which("bwrap"):
+                raise SetupError("A confined shell needs bubblewrap (Linux only): apt install bubblewrap")
+            status, output = await self._run("true", timeout=30)
+            if status != 0:
+                raise SetupError(f"bubblewrap cannot confine a shell on this machine: {output}")
+        await self._device.begin(workspace)
+
+    async def observe(self) -> Observation:
+        return await self._device.observe()
+
+    async def locate(self, action: Action) -> Target | None:
+        return None if isinstance(action, Shell) else await self._device.locate(action)
+
+    async def perform(self, action: Action) -> Effect:
+        if not isinstance(action, Shell):
+            return await self._device.perform(action)
+        status, output = await self._run(action.command, action.timeout)
+        if status == 0:
+            return Effect(output)
+        ending = f"Stopped after {action.timeout:g} s" if status is None else f"Exit status {status}"
+        raise ActionFailed(f"{ending}.\n{output}".rstrip())
+
+    async def close(self) -> None:
+        """End what the commands left running. The device beneath is its owner's to close."""
+        self._end(set(self._commands))
+
+    async def _run(self, command: str, timeout: float) -> tuple[int | None, str]:
+        mark = secrets.token_hex(8)
+        try:
+            transport, output = await asyncio.get_running_loop().subprocess_exec(
+                _Output,
+                *self._arguments(command),
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
+                cwd=self._workspace,
+                env=child_environment() | {_MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise ActionFailed(f"The command could not be started: {error}") from None
+        self._commands[mark] = transport
+        try:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(output.exited.wait(), timeout)
+                await asyncio.wait_for(output.drained.wait(), DRAIN_SECONDS)
+            return transport.get_returncode(), output.text()
+        finally:
+            if not output.exited.is_set():
+                self._end({mark})
+
+    def _arguments(self, command: str) -> list[str]:
+        if sys.platform == "win32":
+            utf8 = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; "
+            return ["powershell", "-NoProfile", "-NonInteractive", "-Command", utf8 + command]
+        bash = ["bash", "--noprofile", "--norc", "-c", command]
+        if not self._confined:
+            return bash
+        return [
+            *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--clearenv"),
+            *(argument for path in _SYSTEM_PATHS for argument in ("--ro-bind-try", path, path)),
+            *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"),
+            *("--bind", str(self._workspace), "/workspace", "--chdir", "/workspace"),
+            *("--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--setenv", "HOME", "/tmp"),
+            *("--setenv", "LANG", "C.UTF-8"),
+            *bash,
+        ]
+
+    def _end(self, marks: set[str]) -> None:
+        """End these commands and all that they started."""
+        for mark in marks:
+            transport = self._commands.pop(mark)
+            if sys.platform != "win32" and transport.get_returncode() is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(transport.get_pid(), 9)
+            transport.close()
+        for process in psutil.process_iter() if marks else ():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get(_MARK) in marks:
+                    process.kill()
