@@ -9,7 +9,7 @@ from typing import Literal
 
 from handeye.core.errors import ContextOverflow
 from handeye.core.geometry import Size
-from handeye.core.messages import ContextBudget, Message, Request, Sampling
+from handeye.core.messages import ContextBudget, Message, Reply, Request, Sampling, Usage
 from handeye.dialects.pictures import PATCH, Picture
 
 MESSAGE_TOKENS = 8  # a chat template's own, around each message and each image
@@ -64,6 +64,16 @@ def text_tokens(text: str) -> int:
 
 def image_tokens(size: Size) -> int:
     return math.ceil(size.width / PATCH) * math.ceil(size.height / PATCH) + MESSAGE_TOKENS
+
+
+def request_tokens(messages: Iterable[Message]) -> int:
+    parts = (part for message in messages for part in message.parts)
+    return sum(text_tokens(part) if isinstance(part, str) else image_tokens(part.size) for part in parts)
+
+
+def estimate_usage(request: Request, reply: Reply) -> Usage:
+    """For a model that does not count, so that budgets hold for it too."""
+    return Usage(input_tokens=request_tokens(request.messages), output_tokens=text_tokens(reply.reasoning + reply.text))
 
 
 def within(lines: Iterable[str], tokens: int) -> list[str]:

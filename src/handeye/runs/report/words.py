@@ -38,6 +38,7 @@ RISKS: dict[Risk, str] = {
     "grant": "granting access",
     "shell": "shell command",
     "tool": "tool call",
+    "unknown": "unlabelled control",
 }
 _RULERS = {
     "gate": "by the gate",

@@ -1,0 +1,1 @@
+"""The loop, and all that stands between a model and a device."""

@@ -1,0 +1,191 @@
+"""One run: each step is gated, performed, settled, observed and recorded, whoever chose it."""
+
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from handeye.agent import repetition
+from handeye.agent.batch import Batches
+from handeye.agent.gate.consent import Approve, Consent
+from handeye.agent.gate.rules import Rules
+from handeye.agent.limits import Limits
+from handeye.agent.secrets import Vault
+from handeye.agent.users import Nobody
+from handeye.core.actions import Finish
+from handeye.core.errors import SetupError
+from handeye.core.messages import ModelCall, Usage
+from handeye.core.observation import Observation
+from handeye.core.protocols import Device, Gate, User
+from handeye.core.situation import WHOLE_STEPS, Offer, Situation
+from handeye.core.trajectory import Decision, Outcome, Step, Task, Trajectory, Verdict
+from handeye.dialects.budget import estimate_usage
+from handeye.runs import events
+from handeye.runs.reader import load_run
+from handeye.runs.writer import RunWriter
+from handeye.tools.functions import Tool
+
+MAX_DECLINES = 2
+MAX_INSTRUCTION = 100_000  # characters
+
+Listener = Callable[["Episode", events.Event], None]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a run may do and who watches over it. Many episodes can share one."""
+
+    runs_dir: Path = Path("runs")
+    limits: Limits = field(default_factory=Limits)
+    tools: Sequence[Tool] = ()
+    user: User = field(default_factory=Nobody)
+    gate: Gate | None = None  # the default rules
+    approve: Approve = "ask"
+    grants: Sequence[str] = ()
+    vault: Vault = field(default_factory=Vault)
+    settings: dict[str, JsonValue] = field(default_factory=dict)  # for the record
+    listener: Listener | None = None
+
+
+class Episode:
+    def __init__(self, task: Task, devices: Sequence[Device], conditions: Conditions) -> None:
+        _check(task, devices, conditions.tools)
+        self.conditions = conditions
+        self.task = task.model_copy(update={"instruction": conditions.vault.scrub(task.instruction)})
+        self.offer = Offer(
+            devices=tuple(device.info for device in devices),
+            tools=tuple(tool.spec for tool in conditions.tools),
+            secrets=conditions.vault.offer,
+        )
+        self.steps: list[Step] = []
+        self.usage = Usage()
+        self.has_begun = False
+        self.ending: events.Ended | None = None
+        self.error: BaseException | None = None  # what ended the run, if an exception did
+        self._devices = devices
+        gate = conditions.gate or Rules(self.offer.tools)
+        self._consent = Consent(gate, conditions.user, self.task.instruction, conditions.approve, conditions.grants)
+        self._writer = RunWriter(conditions.runs_dir, self.task, conditions.vault.scrub(conditions.settings))
+        self._batches = Batches(
+            devices, conditions.tools, self._consent, conditions.user, conditions.vault, self._record
+        )
+        self._repetition = repetition.Repetition()
+        self._started = time.monotonic()
+        self.observation = Observation(device=devices[0].info.name)
+
+    @property
+    def path(self) -> Path:
+        return self._writer.path
+
+    @property
+    def situation(self) -> Situation:
+        steps_left = self.conditions.limits.max_steps - len(self.steps)
+        return Situation(self.task, self.offer, tuple(self.steps), self.observation, steps_left)
+
+    async def begin(self) -> Observation:
+        for source in self.task.attachments:
+            copy = shutil.copytree if source.is_dir() else shutil.copyfile
+            try:
+                copy(source, self._writer.workspace / source.name)
+            except OSError as error:
+                raise SetupError(f"Cannot attach {source}: {error}") from None
+        for device in self._devices:
+            await device.begin(self._writer.workspace)
+        self.has_begun = True
+        return await self._observe()
+
+    def record_call(self, call: ModelCall) -> None:
+        self.usage += call.reply.usage or estimate_usage(call.request, call.reply)
+        self._record(events.Called(call=call.model_copy(update={"reply": self.conditions.vault.scrub(call.reply)})))
+
+    async def step(self, decision: Decision) -> Step:
+        if self.ending:
+            raise SetupError(f"This run is over: it ended as {self.ending.outcome}.")
+        started = time.monotonic()
+        decision = self.conditions.vault.scrub(decision)
+        self._record(events.Decided(decision=decision))
+        step = Step(observation=self.observation, decision=decision, results=await self._batches.run(decision.actions))
+        rounds = self._repetition.rounds(step)
+        finish = next((r.action for r in step.results if isinstance(r.action, Finish) and r.status == "ok"), None)
+        warning = ""
+        if rounds >= repetition.WARN_AT:
+            warning = (
+                f"You have done the same thing {rounds} times and nothing came of it. "
+                "Try another way, or end the task as a failure."
+            )
+        try:
+            await self._observe()
+        finally:  # the actions have happened, whether or not the screen can still be seen
+            step = step.model_copy(update={"warning": warning, "seconds": time.monotonic() - started})
+            self._remember(step)
+            self._record(events.Stepped(seconds=step.seconds, warning=warning))
+        self._end_if_due(finish, rounds)
+        return step
+
+    def end(self, outcome: Outcome, message: str = "", answer: JsonValue = None) -> None:
+        if self.ending is None:
+            self.ending = events.Ended(
+                outcome=outcome,
+                message=self.conditions.vault.scrub(message),
+                answer=answer,
+                seconds=time.monotonic() - self._started,
+                cost=self.conditions.limits.cost(self.usage),
+            )
+            self._record(self.ending)
+
+    def judge(self, verdict: Verdict) -> None:
+        self._record(events.Judged(verdict=verdict))
+
+    def trajectory(self) -> Trajectory:
+        return load_run(self.path)
+
+    def _end_if_due(self, finish: Finish | None, rounds: int) -> None:
+        declined = self._consent.declined
+        if declined and (finish or len(declined) >= MAX_DECLINES):
+            # Whatever the agent claims, a step that it thought necessary did not happen.
+            answer = finish.answer if finish else None
+            self.end("declined", f"Not approved: {'; '.join(dict.fromkeys(declined))}", answer)
+        elif finish:
+            self.end(
+                "done" if finish.status == "success" else "gave_up", self.steps[-1].decision.conclusion, finish.answer
+            )
+        elif rounds >= repetition.STOP_AT:
+            self.end("stuck", f"The same actions met the same screen {rounds} times.")
+
+    async def _observe(self) -> Observation:
+        self.observation = self.conditions.vault.conceal(await self._batches.device.observe())
+        self._record(events.Observed(observation=self.observation))
+        return self.observation
+
+    def _remember(self, step: Step) -> None:
+        self.steps.append(step)
+        if len(self.steps) > WHOLE_STEPS:
+            old = self.steps[-WHOLE_STEPS - 1]
+            bare = old.observation.model_copy(update={"elements": ()})
+            self.steps[-WHOLE_STEPS - 1] = old.model_copy(update={"observation": bare})
+
+    def _record(self, event: events.Event) -> None:
+        real = not self._batches.device.info.disposable
+        self._writer.append(event, durable=real and isinstance(event, events.Intended))
+        if self.conditions.listener:
+            self.conditions.listener(self, event)
+
+
+def _check(task: Task, devices: Sequence[Device], tools: Sequence[Tool]) -> None:
+    if not 0 < len(task.instruction.strip()) <= MAX_INSTRUCTION:
+        raise SetupError(f"The task must be said in words: 1 to {MAX_INSTRUCTION:,} characters.")
+    if not devices:
+        raise SetupError("A run needs a device. For tools alone, use the device `none`.")
+    for missing in (path for path in task.attachments if not path.exists()):
+        raise SetupError(f"The file {missing} does not exist.")
+    named = {
+        "devices": [device.info.name for device in devices],
+        "tools": [tool.spec.name for tool in tools],
+        "files": [path.name for path in task.attachments],
+    }
+    for kind, names in named.items():
+        for name in (name for name in names if names.count(name) > 1):
+            raise SetupError(f"Two {kind} are named {name}.")

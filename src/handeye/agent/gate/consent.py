@@ -1,0 +1,105 @@
+"""Turns the gate's questions into answers: from a setting, a grant or the person."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Literal
+
+from handeye.agent.gate.grants import Grant, grant_for
+from handeye.agent.gate.saved import save_grant, saved_grants
+from handeye.core.hosts import host_of
+from handeye.core.observation import Target
+from handeye.core.protocols import Gate, Proposal, User
+from handeye.core.trajectory import Ruling
+from handeye.core.wording import describe, quoted, shortened, without_clocks
+
+Approve = Literal["ask", "all", "none"]
+MAX_SHOWN_CONTEXT = 300
+
+Question = tuple[Proposal, Ruling]
+
+
+class Consent:
+    """One run's approvals."""
+
+    def __init__(self, gate: Gate, user: User, task: str, approve: Approve, grants: Iterable[str]) -> None:
+        self._gate = gate
+        self._user = user
+        self._task = task
+        self._approve = approve
+        self._grants = [Grant.parse(text) for text in (*grants, *(saved.grant for saved in saved_grants(task)))]
+        self._approved: list[str] | None = None  # in this batch, as shown; None until the batch has asked
+        self.declined: list[str] = []  # what got a plain no, or no answer
+
+    def new_batch(self) -> None:
+        self._approved = None
+
+    async def decide(self, proposal: Proposal, upcoming: Callable[[], Awaitable[Sequence[Proposal]]]) -> Ruling:
+        """Allow or refuse. When the person is asked, it is also about the risky ones of the batch's `upcoming`."""
+        ruling = self._gate.rule(proposal)
+        if ruling.kind != "ask":
+            return ruling
+        if self._approve == "all":
+            return _answered(ruling, "allow", "setting")
+        if grant := self._grant(proposal, ruling):
+            if ruling.risk == "pay":
+                grant.charge(proposal)
+            return _answered(ruling, "allow", "grant")
+        if self._approve == "none":
+            self.declined.append(describe(proposal.action, proposal.target))
+            return _answered(ruling, "refuse", "setting", "this run approves nothing")
+        if self._approved is None:
+            later = [(other, self._gate.rule(other)) for other in await upcoming()]
+            open_ones = [pair for pair in later if pair[1].kind == "ask" and not self._grant(*pair)]
+            if refusal := await self._ask([(proposal, ruling), *open_ones]):
+                return refusal
+        if self._approved and binding(proposal) in self._approved:
+            self._approved.remove(binding(proposal))
+            return _answered(ruling, "allow", "user")
+        return _answered(
+            ruling, "refuse", "gate", "it is not what the user was shown; send it again to have them asked"
+        )
+
+    def _grant(self, proposal: Proposal, ruling: Ruling) -> Grant | None:
+        return next((grant for grant in self._grants if grant.covers(proposal, ruling.risk)), None)
+
+    async def _ask(self, questions: list[Question]) -> Ruling | None:
+        """Returns the refusal, if the answer is not yes."""
+        first, ruling = questions[0]
+        offered = dict.fromkeys(grant_for(proposal, ruling.risk) for proposal, ruling in questions)
+        grants = [] if None in offered else [grant for grant in offered if grant]
+        approval = await self._user.approve("\n".join(map(_shown, questions)), " and ".join(grants) or None)
+        if approval and approval.scope == "no" and approval.instead:
+            return _answered(ruling, "refuse", "user", f"the user said: {quoted(approval.instead)}")
+        if approval is None or approval.scope == "no":
+            self.declined.append(describe(first.action, first.target))
+            who, why = ("user", "the user said no") if approval else ("nobody", "nobody was there to approve it")
+            return _answered(ruling, "refuse", who, f"{why}. Do not look for another way to do it")
+        self._approved = [binding(proposal) for proposal, _ in questions]
+        for grant in grants if approval.scope != "once" else ():
+            self._grants.append(Grant.parse(grant))
+            if approval.scope == "task":
+                save_grant(self._task, grant)
+        return None
+
+
+def binding(proposal: Proposal) -> str:
+    """What an approval holds for: the action, its target and the values around it."""
+    target = proposal.target or Target()
+    steady = (without_clocks(text) for text in (target.label, target.context))
+    return repr((proposal.device.name, proposal.action, target.role, host_of(target.location), target.fields, *steady))
+
+
+def _shown(question: Question) -> str:
+    proposal, ruling = question
+    target = proposal.target or Target()
+    place = host_of(target.location) or target.location
+    lines = [f"{describe(proposal.action, proposal.target)}{place and f' on {place}'}: {ruling.reason}"]
+    if target.role in ("confirm", "prompt"):
+        lines.append(f"    dialog: {quoted(target.label)}")
+    if target.context and target.context != target.label:
+        lines.append(f"    near: {quoted(shortened(target.context, MAX_SHOWN_CONTEXT))}")
+    lines += [f"    {quoted(label)}: {quoted(value)}" for label, value in target.fields]
+    return "\n".join(lines)
+
+
+def _answered(ruling: Ruling, kind: str, by: str, why: str = "") -> Ruling:
+    return ruling.model_copy(update={"kind": kind, "by": by, "reason": ruling.reason + (why and f", and {why}")})
