@@ -1,1 +1,52 @@
 """Run, measure and train GUI agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handeye.assembly.agent import Agent, run
+    from handeye.core.errors import HandeyeError, SetupError
+    from handeye.core.protocols import Approval
+    from handeye.core.trajectory import Task, Trajectory
+    from handeye.devices.browser import Browser
+    from handeye.models.scripted import Scripted
+    from handeye.runs.reader import load_run
+    from handeye.runs.report import write_report
+    from handeye.tools.functions import tool
+
+__all__ = [
+    "Agent",
+    "Approval",
+    "Browser",
+    "HandeyeError",
+    "Scripted",
+    "SetupError",
+    "Task",
+    "Trajectory",
+    "load_run",
+    "run",
+    "tool",
+    "write_report",
+]
+
+# Loaded on first use, so that the command line starts quickly.
+_HOMES = {
+    "Agent": "assembly.agent",
+    "Approval": "core.protocols",
+    "Browser": "devices.browser",
+    "HandeyeError": "core.errors",
+    "Scripted": "models.scripted",
+    "SetupError": "core.errors",
+    "Task": "core.trajectory",
+    "Trajectory": "core.trajectory",
+    "load_run": "runs.reader",
+    "run": "assembly.agent",
+    "tool": "tools.functions",
+    "write_report": "runs.report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'handeye' has no attribute {name!r}")
+    return getattr(import_module(f"handeye.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from handeye.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From settings, which can be stored, to live objects."""

@@ -1,0 +1,154 @@
+"""`handeye.Agent` and `handeye.run`."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from handeye.agent.episode import Conditions, Episode, Listener
+from handeye.agent.gate.rules import Rules
+from handeye.agent.loop import play
+from handeye.agent.policy import ModelPolicy
+from handeye.agent.secrets import Vault
+from handeye.agent.users import Terminal
+from handeye.assembly.devices import build_devices, with_shell
+from handeye.assembly.settings import Settings, read_text
+from handeye.core import registry
+from handeye.core.errors import SetupError
+from handeye.core.messages import ContextBudget
+from handeye.core.protocols import Device, Gate, Model, Policy, User
+from handeye.core.trajectory import Task, Trajectory
+from handeye.dialects.choose import dialect_name, preferred_viewport
+from handeye.models.choose import open_model
+from handeye.models.providers import KEY_VARIABLES
+from handeye.runs.report import write_report
+from handeye.tools.functions import Tool, load_tools
+
+MIN_KEY_LENGTH = 12  # shorter values are stand-ins such as EMPTY, for servers that want no key
+
+Devices = str | Device | Sequence[str | Device]
+
+
+class Agent:
+    """A model with its tools and safeguards, which can carry out many tasks. Keywords are the fields of `Settings`."""
+
+    def __init__(
+        self,
+        model: str | Model | None = None,
+        *,
+        tools: Sequence[Callable[..., Any] | str | Path] | None = None,
+        user: User | None = None,
+        gate: Gate | None = None,
+        on_event: Listener | None = None,
+        config: str | Path | None = None,
+        **settings: Any,
+    ) -> None:
+        files = [entry for entry in tools or () if not callable(entry)]
+        name = model if model is None or isinstance(model, str) else model.name
+        chosen = Settings.resolve(settings | {"model": name, "tools": files or None}, config)
+        dialect = chosen.dialect or dialect_name(chosen.model)
+        viewport = chosen.viewport or preferred_viewport(dialect)
+        self.settings = chosen = chosen.model_copy(
+            update={"dialect": dialect, "viewport": viewport and tuple(viewport)}
+        )
+        if gate and chosen.read_only:
+            raise SetupError("read_only is a mode of the default gate, so it cannot go with a gate of your own.")
+
+        prompt = read_text(chosen.system_prompt) if chosen.system_prompt else None
+        self._dialect = registry.load("dialect", dialect)(system_prompt=prompt)
+        offered = [each if isinstance(each, Tool) else Tool(each) for each in tools or () if callable(each)]
+        offered += [tool for path in chosen.tools for tool in load_tools(path)]
+        keys = (os.environ.get(variable, "").strip() for variable in KEY_VARIABLES)
+        self.conditions = Conditions(
+            runs_dir=chosen.runs_dir,
+            limits=chosen,
+            tools=offered,
+            user=user or Terminal(),
+            gate=gate or Rules((tool.spec for tool in offered), read_only=chosen.read_only),
+            approve=chosen.approve,
+            grants=chosen.grant,
+            vault=Vault(chosen.secret, hidden=[key for key in keys if len(key) >= MIN_KEY_LENGTH]),
+            settings=chosen.model_dump(mode="json") | {"handeye": version("handeye")},
+            listener=on_event,
+        )
+        self._owns_model = model is None or isinstance(model, str)
+        if model is None or isinstance(model, str):
+            model = open_model(
+                chosen.model, base_url=chosen.base_url, relay_dir=chosen.relay_dir, constrain=chosen.constrain
+            )
+        self.model = model
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def run(self, task: str | Task, device: Devices | None = None) -> Trajectory:
+        """Carry out a task. Devices given by name are closed afterwards; objects stay open for the next task."""
+        if isinstance(task, str):
+            task = Task(instruction=task, attachments=tuple(path.resolve() for path in self.settings.file))
+        listed = _listed(self.settings.device if device is None else device)
+        own = build_devices([entry for entry in listed if isinstance(entry, str)], self.settings)
+        async with contextlib.AsyncExitStack() as cleanup:
+            for each in own:
+                cleanup.push_async_callback(each.close)
+            episode = await self.play(task, [own.pop(0) if isinstance(entry, str) else entry for entry in listed])
+        trajectory = episode.trajectory()
+        write_report(trajectory)
+        return trajectory
+
+    async def play(
+        self, task: Task, devices: Sequence[Device], is_over: Callable[[], Awaitable[bool]] | None = None
+    ) -> Episode:
+        """One episode on devices that someone else opens and closes."""
+        equipped = [with_shell(device, self.settings) for device in devices]
+        recorded: dict[str, Any] = self.conditions.settings | {"device": [device.info.name for device in devices]}
+        episode = Episode(task, equipped, replace(self.conditions, settings=recorded))
+        try:
+            await play(episode, self._policy(), is_over)
+        finally:
+            for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
+                await shell.close()
+        return episode
+
+    async def close(self) -> None:
+        if self._owns_model:
+            await self.model.close()
+
+    def _policy(self) -> Policy:
+        settings = self.settings
+        sampling = {"temperature": settings.temperature, "max_tokens": settings.reply_tokens}
+        return ModelPolicy(
+            self.model,
+            self._dialect,
+            ContextBudget(tokens=settings.context_tokens, images=settings.max_images),
+            {name: value for name, value in sampling.items() if value is not None},
+            constrain=settings.constrain,
+        )
+
+
+def run(task: str | Task, *, device: Devices | None = None, **options: Any) -> Trajectory:
+    """Carry out one task, and close its devices. Takes what `Agent` takes."""
+    with contextlib.suppress(RuntimeError):
+        asyncio.get_running_loop()
+        raise SetupError("handeye.run blocks, and an event loop is running. Use `await handeye.Agent(...).run(task)`.")
+
+    async def once() -> Trajectory:
+        async with contextlib.AsyncExitStack() as cleanup:
+            # A device belongs to the event loop that opened it, which ends here.
+            for each in _listed(device or ()):
+                if not isinstance(each, str):
+                    cleanup.push_async_callback(each.close)
+            agent = await cleanup.enter_async_context(Agent(**options))
+            return await agent.run(task, device)
+
+    return asyncio.run(once())
+
+
+def _listed(devices: Devices) -> Sequence[str | Device]:
+    return [devices] if isinstance(devices, str) or not isinstance(devices, Sequence) else devices

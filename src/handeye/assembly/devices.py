@@ -1,0 +1,47 @@
+"""Devices by name. An entry point in `handeye.devices` is a function like those below."""
+
+from collections.abc import Sequence
+
+from handeye.assembly.settings import Settings
+from handeye.core import registry
+from handeye.core.errors import SetupError
+from handeye.core.protocols import Device
+from handeye.devices.none import NoScreen
+from handeye.devices.shell import WithShell
+
+
+def build_devices(specs: Sequence[str], settings: Settings) -> list[Device]:
+    """A spec is `KIND` or `KIND:DETAIL`. The model knows a device by its spec, numbered if that is given twice."""
+    devices = []
+    for index, spec in enumerate(specs):
+        kind, _, detail = spec.partition(":")
+        earlier = specs[:index].count(spec)
+        devices.append(registry.load("device", kind)(f"{spec}{earlier + 1 if earlier else ''}", detail, settings))
+    return devices
+
+
+def with_shell(device: Device, settings: Settings) -> Device:
+    if settings.shell and settings.confined_shell:
+        raise SetupError("Choose either --shell or --confined-shell.")
+    if "shell" in device.info.actions or not (settings.shell or settings.confined_shell):
+        return device
+    return WithShell(device, confined=settings.confined_shell)
+
+
+def browser(name: str, detail: str, settings: Settings) -> Device:
+    from handeye.devices.browser.device import DEFAULT_VIEWPORT, Browser
+
+    return Browser(
+        settings.start,
+        name=name,
+        viewport=settings.viewport or DEFAULT_VIEWPORT,
+        headless=settings.headless,
+        allow_hosts=settings.allow_host,
+        profile=settings.profile,
+        attach=settings.attach,
+        executable=settings.browser_path,
+    )
+
+
+def no_screen(name: str, detail: str, settings: Settings) -> Device:
+    return NoScreen(name)

@@ -1,0 +1,107 @@
+"""handeye run"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from handeye.cli import options
+from handeye.cli.options import option
+
+if TYPE_CHECKING:
+    from handeye.core.trajectory import Trajectory
+
+_GRANTS = "Approve in advance: tool:NAME, command:CMD, site:HOST, or 'site:HOST,pay=50 USD'. Repeatable."
+_SECRETS = "Let the model type {{NAME}} on SITE. The value is HANDEYE_SECRET_<NAME>, or in the keyring. Repeatable."
+
+
+def command(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(metavar="TASK", help="What to do, in words.", show_default=False)],
+    model: options.Model = None,
+    base_url: options.BaseUrl = None,
+    dialect: options.Dialect = None,
+    system_prompt: options.SystemPrompt = None,
+    temperature: options.Temperature = None,
+    reply_tokens: options.ReplyTokens = None,
+    context_tokens: options.ContextTokens = None,
+    max_images: options.MaxImages = None,
+    constrain: options.Constrain = None,
+    relay_dir: options.RelayDir = None,
+    device: Annotated[
+        list[str] | None, option("Device", "browser (default) or none. Repeatable.", metavar="NAME")
+    ] = None,
+    start: Annotated[str | None, option("Device", "The first page.", metavar="URL")] = None,
+    viewport: Annotated[str | None, option("Device", "Default: 1280x720, or the dialect's.", metavar="WxH")] = None,
+    headless: options.Headless = None,
+    profile: Annotated[Path | None, option("Device", "A browser profile that lasts.", metavar="DIR")] = None,
+    attach: Annotated[str | None, option("Device", "A running Chrome's debugging address.", metavar="URL")] = None,
+    shell: Annotated[bool | None, option("Device", "Offer a shell on this machine.", "--shell")] = None,
+    confined_shell: Annotated[
+        bool | None, option("Device", "Offer a shell that reaches only the workspace.", "--confined-shell")
+    ] = None,
+    file: Annotated[list[Path] | None, option("Device", "Copy into the workspace. Repeatable.", metavar="PATH")] = None,
+    tools: Annotated[list[Path] | None, option("Device", "A file of @handeye.tool functions.", metavar="FILE")] = None,
+    approve: Annotated[
+        str | None, option("Safety", "The answer to the gate. Default: ask.", metavar="ask|all|none")
+    ] = None,
+    grant: Annotated[list[str] | None, option("Safety", _GRANTS, metavar="WHAT")] = None,
+    read_only: Annotated[
+        bool | None, option("Safety", "Refuse all that is not known to be harmless.", "--read-only")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, option("Safety", "Load only these hosts. Repeatable.", metavar="HOST")
+    ] = None,
+    secret: Annotated[list[str] | None, option("Safety", _SECRETS, metavar="NAME@SITE")] = None,
+    max_steps: options.MaxSteps = None,
+    max_seconds: options.MaxSeconds = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    input_price: options.InputPrice = None,
+    output_price: options.OutputPrice = None,
+    runs_dir: options.RunsDir = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Carry out a task."""
+    from handeye.assembly.agent import Agent
+    from handeye.cli.output import command_output, until_stopped
+    from handeye.cli.progress import Progress
+    from handeye.runs.reader import load_run
+    from handeye.runs.report import write_report
+
+    progress = Progress()
+
+    async def work() -> "Trajectory":
+        async with Agent(on_event=progress, **options.given(context, "task", "as_json")) as agent:
+            return await agent.run(task)
+
+    with command_output(as_json) as output:
+        try:
+            run = until_stopped(work())
+        except KeyboardInterrupt:
+            if not progress.path:
+                raise
+            write_report(run := load_run(progress.path))
+        finally:
+            progress.pause()
+        output.result(*_summary(run))
+    raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
+
+
+def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
+    from handeye.runs.report import words
+
+    report = run.path / "report.html"
+    fields = run.model_dump(mode="json", include={"path", "outcome", "message", "answer", "seconds", "cost"}) | {
+        "report": str(report),
+        "verified": run.verified,
+        "steps": len(run.steps),
+        "model_calls": len(run.calls),
+        "tokens": run.usage.tokens,
+    }
+    spent = [words.counted(len(run.steps), "step"), words.duration(run.seconds)]
+    spent += [words.counted(run.usage.tokens, "token")] if run.usage.tokens else []
+    lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {run.message}"]
+    lines += [] if run.answer is None else [f"Answer: {words.plain(run.answer)}"]
+    return fields, "\n".join([*lines, f"Report: {report}"])

@@ -1,0 +1,1 @@
+"""Running many episodes at once."""

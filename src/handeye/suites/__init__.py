@@ -1,0 +1,1 @@
+"""Outside task suites, one adapter each."""
