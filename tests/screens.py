@@ -1,5 +1,6 @@
 """Reading observations in tests."""
 
+from handeye.core.actions import Click
 from handeye.core.geometry import to_point
 
 
@@ -21,3 +22,15 @@ def point(observation, label):
 
 def labels(observation):
     return [element.label for element in observation.elements]
+
+
+async def after(device, *actions):
+    """The observation that follows these actions."""
+    for action in actions:
+        await device.perform(action)
+    return await device.observe()
+
+
+async def click(device, label, **options):
+    """Look, click the element with this label, and look again."""
+    return await after(device, Click(element=number(await device.observe(), label), **options))

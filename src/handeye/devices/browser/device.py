@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -131,7 +131,7 @@ class Browser:
             return Target(role=tab.dialog.type, label=tab.dialog.message, location=tab.page.url)
         if not _is_on_page(action):
             return Target(location=tab.page.url)
-        with self._action_faults():
+        async with self._action_faults():
             reached = await tab.guard(self._hands(tab).reach(action), ANSWER_SECONDS)
             return observing.target(reached, tab, self._seen[1] if self._seen else None)
 
@@ -139,7 +139,7 @@ class Browser:
         with self._device_faults():
             tab = await self._session.active()
         remark, before = "", None
-        with self._action_faults():
+        async with self._action_faults():
             if isinstance(action, actions.AnswerDialog):
                 await tab.answer_dialog(action.accept, action.text)
             elif tab.dialog:
@@ -148,12 +148,13 @@ class Browser:
                 if _is_on_page(action):
                     before = await tab.guard(tab.arm(), ANSWER_SECONDS)
                     self._check_binding(tab, before)
+                    if tab.opener in self._session.open:  # a pop-up's effects are often in the page that opened it
+                        with contextlib.suppress(Blocked, TimeoutError, playwright.Error):
+                            await tab.opener.guard(tab.opener.arm(), 1)
                 with contextlib.suppress(Blocked):  # which is the action's effect, not its failure
                     remark = await tab.guard(self._hands(tab).do(action), NAVIGATION_SECONDS + ANSWER_SECONDS)
         with self._device_faults():
             after = await self._settle(tab)
-        if tab.file_chooser and isinstance(action, actions.Click):
-            remark = "A file chooser opened. Give it files with upload."
         return Effect(remark, self._surprise(tab, before, after))
 
     async def close(self) -> None:
@@ -233,12 +234,13 @@ class Browser:
             self._check_connection()
             raise DeviceError(f"The browser failed: {reason(error)}") from None
 
-    @contextlib.contextmanager
-    def _action_faults(self) -> Iterator[None]:
+    @contextlib.asynccontextmanager
+    async def _action_faults(self) -> AsyncIterator[None]:
         try:
             yield
         except (playwright.Error, Blocked, TimeoutError) as error:
-            self._check_connection()
+            with self._device_faults():
+                await self._session.context.cookies("http://localhost")  # any call tells a dead browser from a page
             why = reason(error) if isinstance(error, playwright.Error) else "it changed or did not answer"
             raise ActionFailed(f"The page did not take the action: {why}") from None
 

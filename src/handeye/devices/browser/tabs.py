@@ -24,6 +24,7 @@ class Tabs:
         self._chromium = chromium
         self._front: Tab | None = None
         self._borrowed: Tab | None = None
+        self._empty: list[playwright.Page] = []
         self._notices: dict[str, None] = {}
         if not chromium.attach:  # there, the person's other tabs are none of our business
             context.on("page", self._on_page)
@@ -36,6 +37,8 @@ class Tabs:
 
     async def active(self) -> Tab:
         """The tab in front, after replacing it if it is dead."""
+        while self._empty:
+            await close_quietly(self._empty.pop())
         if self._front and self._front.crashed:
             await self.replace(self._front, "crashed")
         return self._front or await self.new()
@@ -101,7 +104,11 @@ class Tabs:
         return tab
 
     def _on_page(self, page: playwright.Page) -> None:
-        self._adopt(page)
+        if page.url:
+            self._adopt(page)
+        else:  # opened for an address that turned out to be a download or blocked; it would never answer
+            self._stop_expecting()
+            self._empty.append(page)
 
     def _on_close(self, tab: Tab) -> None:
         self.open.remove(tab)

@@ -34,10 +34,14 @@ function* samplePoints(box) {
 // Whether a click that hits `hit` counts as one on the entry.
 function reaches(hit, { node, role }) {
   if (!hit) return false;
-  if (within(hit, node) || hit.closest("label")?.control === node) return true;
+  if (hit === node) return true;
   const passive = role === "text" || role === "heading" || role === "image";
+  // Text belongs to its block, whose positioned children can cover it.
+  const floats = (step) => step === node || /absolute|fixed/.test(getComputedStyle(step).position);
+  if (within(hit, node)) return !passive || closest(hit, floats) === node;
+  if (hit.closest("label")?.control === node) return true;
   // Slotted text is hit as its host, and what ignores the pointer as whatever lies behind it.
-  if (within(node, hit) && (passive || node.matches(":disabled") || shadowOf(hit))) return true;
+  if (within(node, hit) && (matches(node, ":disabled") || shadowOf(hit))) return true;
   return passive && getComputedStyle(node).pointerEvents === "none";
 }
 
@@ -91,9 +95,9 @@ function findEntries() {
     if (SKIPPED.has(element.localName) || entries.length > 3 * MAX_ELEMENTS) return;
     const style = getComputedStyle(element);
     const { display, position } = style;
-    if (display === "none" || (display !== "contents" && !element.checkVisibility() && !element.matches("option"))) return;
+    if (display === "none" || (display !== "contents" && !element.checkVisibility() && !matches(element, "option"))) return;
     // Styled checkboxes, file fields and lists are often see-through inputs laid over a picture.
-    if (style.opacity === "0" && !element.matches("select, [type=checkbox], [type=radio], [type=file]")) return;
+    if (style.opacity === "0" && !matches(element, "select, [type=checkbox], [type=radio], [type=file]")) return;
 
     const clip = position === "fixed" ? screen : position === "absolute" ? outer.positionedClip : outer.clip;
     const scope = { ...outer, clip, cursor: style.cursor, heading: outer.heading || /^h[1-6]$/.test(element.localName) };
@@ -165,7 +169,7 @@ function describeEntry(entry, focused) {
   const subject = control ?? node;
   const region = role === "scrollable" || role === "frame";
   const states = statesOf(subject, focused);
-  if (role === "scrollable" || subject.matches("textarea, select")) {
+  if (role === "scrollable" || matches(subject, "textarea, select")) {
     states.push(...hiddenSides(subject).map((side) => `more ${side}`));
   }
   let label = region ? declaredLabel(node) || node.title : labelOf(subject);

@@ -19,12 +19,12 @@ function choose(point, wanted) {
   if (!list) return "That is not a native list. Click it, then click the option.";
   const options = [...list.options];
   const plain = (text) => tidy(text).toLowerCase();
-  const matches = [
+  const tests = [
     (option) => tidy(option.label) === tidy(wanted),
     (option) => plain(option.label) === plain(wanted),
     (option) => option.value === wanted,
   ];
-  const option = matches.map((match) => options.find(match)).find(Boolean);
+  const option = tests.map((test) => options.find(test)).find(Boolean);
   if (!option) {
     const similar = options.filter((other) => plain(other.label).includes(plain(wanted).slice(0, 3)));
     const offered = (options.length > MAX_OPTIONS && similar.length ? similar : options).slice(0, MAX_OPTIONS);

@@ -27,10 +27,12 @@ wrap(EventTarget.prototype, "addEventListener", (native, target, args) => {
   return Reflect.apply(native, target, args);
 });
 
+// On a form, a field named "matches" would hide the method.
+const matches = (node, selector) => node instanceof Element && Element.prototype.matches.call(node, selector);
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const cut = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text).toWellFormed();
 const textOf = (element) => tidy(element.innerText ?? element.textContent);
-const isFormField = (element) => element.matches("input, textarea, select");
+const isFormField = (element) => matches(element, "input, textarea, select");
 const isDropDown = (element) => element.localName === "select" && !element.multiple && element.size <= 1;
 
 function closest(node, test) {
@@ -68,21 +70,21 @@ function roleOf(element) {
 
 function isEditable(element) {
   if (element.isContentEditable) return true;
-  return element.matches("input, textarea") && FIELD_ROLES.has(declaredRole(element)) && element.matches(":read-write");
+  return matches(element, "input, textarea") && FIELD_ROLES.has(declaredRole(element)) && matches(element, ":read-write");
 }
 
 function ownLabelText(label) {
-  const parts = [...label.childNodes].filter((node) => !node.matches?.("select, textarea, script, style"));
+  const parts = [...label.childNodes].filter((node) => !matches(node, "select, textarea, script, style"));
   return tidy(parts.map((node) => (node.nodeType === Node.COMMENT_NODE ? "" : node.textContent)).join(""));
 }
 
 // Many forms put a field's name beside it without linking the two.
 function neighbourText(element) {
-  const side = element.matches("[type=checkbox], [type=radio]") ? "nextSibling" : "previousSibling";
+  const side = matches(element, "[type=checkbox], [type=radio]") ? "nextSibling" : "previousSibling";
   for (let node = element, depth = 0; node && depth < 2; node = node.parentElement, depth++) {
     for (let other = node[side]; other; other = other[side]) {
       const FIELDS = "input, textarea, select, button, script, style";
-      if (other.matches?.(FIELDS) || other.querySelector?.(FIELDS)) return "";
+      if (matches(other, FIELDS) || other.querySelector?.(FIELDS)) return "";
       const text = other.nodeType === Node.COMMENT_NODE ? "" : textOf(other);
       if (text) return text.length <= 40 ? text : "";
     }
@@ -105,7 +107,7 @@ function captionOf(element) {
 function labelOf(element) {
   const attribute = (name) => tidy(element.getAttribute(name));
   const declared = declaredLabel(element);
-  if (element.matches("input:is([type=submit], [type=button], [type=reset], [type=image])")) {
+  if (matches(element, "input:is([type=submit], [type=button], [type=reset], [type=image])")) {
     return tidy(element.value) || declared || attribute("alt") || element.type;
   }
   if (isFormField(element) || element.isContentEditable) {
@@ -159,7 +161,7 @@ function hiddenSides(element) {
 
 function statesOf(element, focused) {
   const aria = (name) => element.getAttribute(`aria-${name}`);
-  const checkable = element.matches("input:is([type=checkbox], [type=radio])");
+  const checkable = matches(element, "input:is([type=checkbox], [type=radio])");
   const format = element.localName === "input" && VALUE_FORMATS[element.type];
   const states = {
     focused: element === focused,
@@ -167,11 +169,11 @@ function statesOf(element, focused) {
     unchecked: checkable ? !element.checked : aria("checked") === "false",
     selected: (element.localName === "option" && element.selected) || aria("selected") === "true",
     pressed: aria("pressed") === "true",
-    expanded: aria("expanded") === "true" || element.matches("details[open] > summary"),
-    collapsed: aria("expanded") === "false" || element.matches("details:not([open]) > summary"),
-    disabled: element.matches(":disabled") || aria("disabled") === "true",
+    expanded: aria("expanded") === "true" || matches(element, "details[open] > summary"),
+    collapsed: aria("expanded") === "false" || matches(element, "details:not([open]) > summary"),
+    disabled: matches(element, ":disabled") || aria("disabled") === "true",
     readonly: isFormField(element) && element.readOnly,
-    invalid: element.matches(":user-invalid") || aria("invalid") === "true",
+    invalid: matches(element, ":user-invalid") || aria("invalid") === "true",
     multiline: element.localName === "textarea" || element.isContentEditable,
     [`type ${format}`]: format,
   };

@@ -2,7 +2,7 @@
 
 const ANIMATION_LIMIT = 3000; // longer animations are progress bars, not transitions
 const LOAD_LIMIT = 3000; // how long images and frames may hold up a document that is already parsed
-const HANDOVER = 150; // until the browser itself reports a navigation that the page has asked for
+const HANDOVER = 150; // until the browser itself reports a navigation or closing that the page has asked for
 const POLL = 8;
 
 const touched = new WeakMap(); // node -> when it last changed, and whether the action did it
@@ -86,6 +86,7 @@ listen(window, "scroll", ({ target }) => {
 });
 listen(window, "scrollend", () => (scrollingUntil = 0));
 listen(window, "wheel", (event) => event.composedPath().forEach((node) => restless.delete(node)));
+wrap(window, "close", (...call) => ((busyUntil = now() + HANDOVER), Reflect.apply(...call)));
 if (window.navigation) {
   listen(navigation, "navigate", (event) => event.destination.sameDocument || (busyUntil = now() + HANDOVER));
 }

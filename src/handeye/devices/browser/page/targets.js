@@ -77,7 +77,7 @@ function framePlace(element) {
 
 function submitFor(field) {
   const isSubmit = (button) => button.type === "submit";
-  let buttons = [...(field.form?.elements ?? [])].filter(isSubmit).slice(0, 1);
+  let buttons = [...(field.form?.querySelectorAll(BUTTONS) ?? [])].filter(isSubmit).slice(0, 1);
   for (let node = parentOf(field), depth = 0; node && !buttons.length && depth < 4; node = parentOf(node), depth++) {
     const follows = (button) => field.compareDocumentPosition(button) & Node.DOCUMENT_POSITION_FOLLOWING;
     buttons = [...node.querySelectorAll(BUTTONS)].filter(follows).slice(0, 4);
@@ -89,7 +89,7 @@ function describeTarget(element) {
   const stoodFor = element.closest("label")?.control;
   const control = stoodFor && !closest(element, declaredRole) ? stoodFor : controlOf(element);
   const isPage = control === document.body || control === document.documentElement;
-  const above = (selector) => closest(control, (node) => node.matches(selector));
+  const above = (selector) => closest(control, (node) => matches(node, selector));
   const row = above("tr, [role=row], li, article");
   const isInRow = row && row.textContent.trim() !== control.textContent.trim();
   const scope = isPage ? control : (control.form ?? above(`form, ${DIALOGS}`) ?? (isInRow ? row : rowOf(control)));
@@ -97,7 +97,7 @@ function describeTarget(element) {
   const fields = isPage ? [] : [...scope.querySelectorAll("input, textarea, select, [contenteditable]")].slice(0, 200);
   const ancestors = [];
   for (let node = parentOf(control); node; node = parentOf(node)) {
-    if (!node.matches(`form, nav, main, header, footer, aside, fieldset, table, dialog, [role]`)) continue;
+    if (!matches(node, `form, nav, main, header, footer, aside, fieldset, table, dialog, [role]`)) continue;
     const name = declaredLabel(node);
     ancestors.unshift(`${node.getAttribute("role") ?? node.localName}${name && ` "${cut(name, MAX_LABEL)}"`}`);
   }
@@ -142,7 +142,7 @@ let modalCount = 0;
 function openModal() {
   const isShown = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
   const modal =
-    closest(focusedElement(), (node) => node.matches(DIALOGS)) ??
+    closest(focusedElement(), (node) => matches(node, DIALOGS)) ??
     [...document.querySelectorAll(":modal, [aria-modal=true], [role=alertdialog]")].findLast(isShown);
   if (modal && !modalIds.has(modal)) modalIds.set(modal, ++modalCount);
   return modal ? modalIds.get(modal) : 0;

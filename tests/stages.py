@@ -1,0 +1,43 @@
+"""What the conformance suite runs on. A new device adds one function to STAGES."""
+
+import contextlib
+
+from handeye.devices.browser import Browser
+
+# Every stage shows these controls, and a line of text, "Last: ...", that says what it last received.
+PAGE = """
+<body style="margin: 20px; font: 18px sans-serif">
+<p id=last>Last: nothing</p>
+<button onclick="say('press ' + ++presses)" ondblclick="say('double press')">Press</button>
+<button onpointerdown="since = event.timeStamp" onpointerup="say(event.timeStamp - since > 500 ? 'hold' : 'tap')">
+  Hold</button>
+<button onclick="this.remove()">Vanish</button>
+<p><input aria-label=Name onkeydown="event.key == 'Enter' && say('enter')">
+<p><span style="cursor: grab; user-select: none" onpointerdown="carrying = true">Parcel</span>
+<span style="margin-left: 150px" onpointerup="carrying && say('drop')">Shelf</span>
+<div id=rows style="height: 150px; width: 250px; overflow: auto"></div>
+<script>
+  let presses = 0, since, carrying;
+  const say = (what) => (last.textContent = `Last: ${what}`);
+  for (let row = 1; row <= 60; row++) rows.insertAdjacentHTML("beforeend", `<p>Row ${row}</p>`);
+</script>
+"""
+
+
+@contextlib.asynccontextmanager
+async def browser(request):
+    yield Browser(request.getfixturevalue("site").add(PAGE), headless=True)
+
+
+@contextlib.asynccontextmanager
+async def browser_at_scale_2(request):
+    yield Browser(request.getfixturevalue("site").add(PAGE), headless=True, viewport=(500, 700), scale=2)
+
+
+@contextlib.asynccontextmanager
+async def browser_with_a_window(request):
+    request.getfixturevalue("display")
+    yield Browser(request.getfixturevalue("site").add(PAGE))
+
+
+STAGES = [browser, browser_at_scale_2, browser_with_a_window]
