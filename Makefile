@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test setup browser test-programs
+
+# A 256M model on the CPU: enough to see every part work, though not to get much done.
+run: .venv/installed browser
+	@$(BIN)/handeye run "Turn on the lamp." --start examples/first_page.html --viewport 512x384 \
+		--model HuggingFaceTB/SmolVLM-256M-Instruct --constrain --max-images 1 --max-steps 3 --runs-dir runs/first; \
+		test $$? -lt 2
+
+test: setup
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q
+
+setup: .venv/installed browser test-programs
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@
+
+browser: .venv/installed
+	@scripts/install-programs browser
+
+test-programs:
+	@scripts/install-programs tests
