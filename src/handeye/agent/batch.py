@@ -63,7 +63,7 @@ class Batches:
             if not isinstance(action, actions.ControlAction):
                 proposal = await self._propose(action)
                 target = proposal.target
-                ruling = await self._consent.decide(proposal, lambda: self._foreseeable(later))
+                ruling = self._vault.scrub(await self._consent.decide(proposal, lambda: self._foreseeable(later)))
                 # The person may have taken minutes, and pages do not stand still.
                 if (ruling.kind, ruling.by) == ("allow", "user") and binding(await self._propose(action)) != binding(
                     proposal

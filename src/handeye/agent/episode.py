@@ -67,7 +67,7 @@ class Episode:
         self.error: BaseException | None = None  # what ended the run, if an exception did
         self._devices = devices
         gate = conditions.gate or Rules(self.offer.tools)
-        self._consent = Consent(gate, conditions.user, self.task.instruction, conditions.approve, conditions.grants)
+        self._consent = Consent(gate, conditions.user, conditions.approve, conditions.grants)
         self._writer = RunWriter(conditions.runs_dir, self.task, conditions.vault.scrub(conditions.settings))
         self._batches = Batches(
             devices, conditions.tools, self._consent, conditions.user, conditions.vault, self._record
@@ -95,7 +95,9 @@ class Episode:
         for device in self._devices:
             await device.begin(self._writer.workspace)
         self.has_begun = True
-        return await self._observe()
+        await self._observe()
+        self._consent.recall(self.situation)
+        return self.observation
 
     def record_call(self, call: ModelCall) -> None:
         self.usage += call.reply.usage or estimate_usage(call.request, call.reply)

@@ -1,40 +1,30 @@
 """Secrets: the model sees and types placeholders, and the values appear nowhere but in their own site's fields."""
 
-import html
-import json
+import contextlib
 import os
 import re
+import warnings
 from collections.abc import Iterable
 from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus
 
 import pyotp
 from PIL import ImageDraw
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
+from handeye.agent.redaction import Redactor
 from handeye.core.actions import Type, TypeSecret
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.frames import Frame
+from handeye.core.geometry import Box
+from handeye.core.hosts import HostRule
 from handeye.core.observation import Observation
 from handeye.core.situation import SecretInfo
 
 MIN_LENGTH = 3  # anything shorter would be found all over every screen
-_MIN_FRAGMENT = 4
-_VOCABULARY = {
-    "role",
-    "name",
-    "status",
-    "kind",
-    "device",
-    "by",
-    "risk",
-    "states",
-    "more",
-    "keys",
-    "direction",
-    "button",
-}
+REMEMBERED_FRAMES = 1000
+# Fields that hold our own words, which a short secret must not rewrite.
+_VOCABULARY = frozenset("role name status kind device by risk states more keys direction button".split())  # noqa: SIM905
 
 T = TypeVar("T")
 
@@ -55,6 +45,16 @@ class Secret(Frozen):
         if not (match := re.fullmatch(r"(\w+)(:totp)?@(.+)", value.strip())):
             raise ValueError("write NAME@SITE, and put the value in HANDEYE_SECRET_<NAME> or the keyring")
         return {"name": match[1], "totp": bool(match[2]), "site": match[3]}
+
+    @field_validator("site")
+    @classmethod
+    def _host_or_app(cls, site: str) -> str:
+        if re.search(r"[.:/*@]", site):
+            try:
+                HostRule.parse(site)
+            except ValueError:
+                raise ValueError("SITE must be an app, or a host such as shop.example or localhost:3000") from None
+        return site
 
     @property
     def placeholder(self) -> str:
@@ -77,16 +77,18 @@ class Vault:
 
     def __init__(self, secrets: Iterable[Secret] = (), hidden: Iterable[str] = ()) -> None:
         self._secrets: dict[str, tuple[Secret, str]] = {}
-        self._forms: dict[str, str] = {}  # a pattern for a way in which a value may show -> what stands for it
-        self._pattern: re.Pattern[str] | None = None
+        self._redactor = Redactor()
+        self._painted: dict[str, list[Box]] = {}  # by the hash of the frame
         for secret in secrets:
             if secret.placeholder in self._secrets:
                 raise SetupError(f"There are two secrets named {secret.name}.")
-            self._secrets[secret.placeholder] = secret, secret.value()
-            self._hide(self._secrets[secret.placeholder][1], secret.placeholder)
-            self._current(secret.placeholder)
+            value = secret.value()
+            self._secrets[secret.placeholder] = secret, value
+            self._redactor.add(value, secret.placeholder)
+            if secret.totp:
+                self._redactor.add(_totp(secret, value).secret, secret.placeholder)
         for value in hidden:
-            self._hide(value, "{{hidden}}")
+            self._redactor.add(value, "{{hidden}}")
 
     @property
     def offer(self) -> tuple[SecretInfo, ...]:
@@ -105,75 +107,55 @@ class Vault:
         return TypeSecret(**(dict(action) | {"text": text}), sites=sites)
 
     def scrub(self, value: T) -> T:
-        """A copy of any text or record, with placeholders where it held secrets."""
-        if self._pattern is None:
-            return value
-        scrubbed: Any = value
-        if isinstance(value, str):
-            stand_ins = list(self._forms.values())
-            scrubbed = self._pattern.sub(lambda match: stand_ins[(match.lastindex or 1) - 1], value)
-        elif isinstance(value, BaseModel) and not isinstance(value, Frame):
-            changes = {name: self.scrub(field) for name, field in value if name not in _VOCABULARY}
-            scrubbed = value.model_copy(update=changes)
-        elif type(value) in (tuple, list):
-            scrubbed = type(value)(map(self.scrub, value))  # type: ignore[call-arg, call-overload]
-        elif isinstance(value, dict):
-            scrubbed = {key: self.scrub(item) for key, item in value.items()}
-        return scrubbed  # type: ignore[no-any-return]
+        """Any text or record, with placeholders where it held secrets."""
+        return self._scrub(value) if self._redactor else value
 
     def conceal(self, observation: Observation) -> Observation:
         """Scrub an observation, and paint over the elements that showed a secret."""
         scrubbed = self.scrub(observation)
-        if scrubbed is observation or not observation.frame:
+        if not (self._redactor and (frame := observation.frame)):
             return scrubbed
         boxes = [seen.box for seen, clean in zip(observation.elements, scrubbed.elements, strict=True) if seen != clean]
-        if not boxes:
+        # While a dialog is open, a device repeats its last frame without the elements.
+        if not (boxes := boxes or self._painted.get(frame.hash, [])):
             return scrubbed
-        image = observation.frame.image()
+        self._painted[frame.hash] = boxes
+        if len(self._painted) > REMEMBERED_FRAMES:
+            del self._painted[next(iter(self._painted))]
+        image = frame.image()
         for box in boxes:
             ImageDraw.Draw(image).rectangle(box, fill="gray")
         return scrubbed.model_copy(update={"frame": Frame.from_image(image)})
+
+    def _scrub(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._redactor.redact(value)
+        if isinstance(value, BaseModel) and not isinstance(value, Frame):
+            fields = {name: field for name, field in vars(value).items() if field and name not in _VOCABULARY}
+            clean = {name: self._scrub(field) for name, field in fields.items()}
+            return value if clean == fields else value.model_copy(update=clean)
+        if type(value) in (tuple, list):
+            return type(value)(map(self._scrub, value))
+        if isinstance(value, dict):
+            return {self._scrub(key): self._scrub(item) for key, item in value.items()}
+        return value
 
     def _current(self, placeholder: str) -> str:
         secret, value = self._secrets[placeholder]
         if not secret.totp:
             return value
-        try:
-            key = pyotp.parse_uri(value) if value.startswith("otpauth:") else pyotp.TOTP(value.replace(" ", ""))
-            code = key.now() if isinstance(key, pyotp.TOTP) else ""
-        except ValueError:
-            code = ""
-        if not code:
-            raise SetupError(f"The secret {secret.name} is neither a base32 key nor an otpauth://totp address.")
-        self._hide(code, placeholder)
+        code = _totp(secret, value).now()
+        self._redactor.add(code, placeholder)
         return code
 
-    def _hide(self, value: str, placeholder: str) -> None:
-        encoded = (quote(value, safe=""), quote_plus(value), html.escape(value), json.dumps(value)[1:-1])
-        forms = [_loosely(form) for form in {value, " ".join(value.split()), *encoded}]
-        # Long text is cut with an ellipsis, which may fall inside a secret.
-        cuts = range(len(value) - 1, _MIN_FRAGMENT - 1, -1)[-100:]
-        forms += [f"{re.escape(value[:cut])}(?=…)|(?<=…){re.escape(value[-cut:])}" for cut in cuts]
-        if value.isdigit():  # fields regroup card numbers and codes
-            forms = [r"(?<!\d)" + "[ -]?".join(value) + r"(?!\d)"]
-        self._forms = dict(sorted((self._forms | dict.fromkeys(forms, placeholder)).items(), key=_longest_first))
-        self._pattern = re.compile("|".join(f"({form})" for form in self._forms))
 
-
-def _loosely(form: str) -> str:
-    """Encoders disagree about which characters need a percent escape, so any may have one."""
-    return "".join(
-        re.escape(character) if character.isalnum() else f"(?:{re.escape(character)}|(?i:{_percent(character)}))"
-        for character in form
-    )
-
-
-def _percent(character: str) -> str:
-    return "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
-
-
-def _longest_first(item: tuple[str, str]) -> int:
-    return -len(item[0])
+def _totp(secret: Secret, value: str) -> pyotp.TOTP:
+    # pyotp warns of short keys, but the site chose the key, not the user.
+    with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        key = pyotp.parse_uri(value) if value.startswith("otpauth:") else pyotp.TOTP(value.replace(" ", ""))
+        if isinstance(key, pyotp.TOTP) and key.byte_secret():
+            return key
+    raise SetupError(f"The secret {secret.name} is neither a base32 key nor an otpauth://totp address.")
 
 
 def _from_keyring(name: str) -> str | None:
@@ -181,5 +163,7 @@ def _from_keyring(name: str) -> str | None:
 
     try:
         return keyring.get_password("handeye", name)
-    except keyring.errors.KeyringError:
+    except keyring.errors.NoKeyringError:
         return None
+    except keyring.errors.KeyringError as error:
+        raise SetupError(f"The keyring did not give the secret {name}: {error}") from None

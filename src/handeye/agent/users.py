@@ -6,7 +6,7 @@ import select
 import sys
 
 from handeye.core.protocols import Approval
-from handeye.core.wording import printable
+from handeye.core.wording import printable, quoted
 
 ANSWER_SECONDS = 600
 PIPE_SECONDS = 30  # a program on the other end of a pipe answers soon or never
@@ -30,12 +30,13 @@ class Terminal:
     def __init__(self, timeout: float | None = ANSWER_SECONDS) -> None:
         self._timeout = timeout
         self._turn = asyncio.Lock()
+        self._out_of_step = False  # a pipe's late answer would be taken for that to the next question
 
     async def answer(self, question: str) -> str | None:
         return await self.ask(f"The agent asks: {question}")
 
     async def approve(self, question: str, grant: str | None) -> Approval | None:
-        lasting = f"\n[r] allow {grant} for this run, [a] and whenever this task is run" if grant else ""
+        lasting = f"\n[r] allow {quoted(grant)} for this run, [a] and whenever this task is run" if grant else ""
         reply = await self.ask(f"The agent wants to:\n{question}\n[y] yes, [n] no, or say what to do instead{lasting}")
         if reply is None:
             return None
@@ -60,16 +61,19 @@ class Terminal:
                 source = sys.stdin.fileno()
             except (AttributeError, OSError, ValueError):
                 return None
+            if self._out_of_step:
+                return None
             typed = os.isatty(source)
             if typed and sys.platform != "win32":
                 import termios
 
                 termios.tcflush(source, termios.TCIFLUSH)  # keys pressed earlier must not answer this question
             print(f"\n{printable(prompt)}\n> ", end="", file=sys.stderr, flush=True)
+            timeout = self._timeout if typed or self._timeout is None else min(self._timeout, PIPE_SECONDS)
             try:
-                line = await asyncio.wait_for(_read_line(source), self._timeout if typed else PIPE_SECONDS)
-            except TimeoutError:
-                line = None
+                line = await asyncio.wait_for(_read_line(source), timeout)
+            except OSError:  # the time is up, or the terminal has gone
+                line, self._out_of_step = None, not typed
             if line is None or not typed:
                 print("(no answer)" if line is None else "", file=sys.stderr)
             return line
@@ -83,6 +87,7 @@ async def _read_line(source: int) -> str | None:
             await asyncio.sleep(_POLL_SECONDS)
         elif byte := os.read(source, 1):
             line += byte
+            await asyncio.sleep(0)  # endless input must not hold off the time limit, or Ctrl-C
         else:
             break
     return line.decode(sys.stdin.encoding, errors="replace").strip() if line else None

@@ -20,6 +20,9 @@ def command(
         for grant_id in revoke or ():
             revoke_grant(grant_id)
         grants = saved_grants()
-        listed = [{"id": saved.id, "grant": saved.grant, "task": saved.task} for saved in grants]
-        lines = [f"{saved.id}  {saved.grant}  for {quoted(saved.task)}" for saved in grants]
+        listed = [{"id": saved.id, "grant": saved.grant, **saved.routine.model_dump()} for saved in grants]
+        lines = [
+            f"{saved.id}  {quoted(saved.grant)} for {quoted(saved.routine.task)} on {', '.join(saved.routine.on)}"
+            for saved in grants
+        ]
         output.result({"grants": listed}, "\n".join(lines) or "No grants are kept.")

@@ -3,6 +3,7 @@
 `shop.test` covers that host and its `www.`; `*.shop.test` also covers every subdomain; `shop.test:8443` one port.
 """
 
+import contextlib
 import ipaddress
 import re
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_AMBIGUOUS = re.compile("[ßς\u200c\u200d]")  # Python and browsers turn these into different hosts
 
 
 def endpoint(url: str) -> tuple[str, int] | None:
@@ -20,15 +22,22 @@ def endpoint(url: str) -> tuple[str, int] | None:
     try:
         # Browsers read a backslash as a slash, so http://evil.test\@shop.test is evil.test.
         parts = urlsplit(url.replace("\\", "/"))
-        if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+        host = (parts.hostname or "").rstrip(".")
+        if parts.scheme not in _DEFAULT_PORTS or not host or _AMBIGUOUS.search(host):
             return None
-        return parts.hostname.rstrip(".").encode("idna").decode(), parts.port or _DEFAULT_PORTS[parts.scheme]
+        return host.encode("idna").decode(), parts.port or _DEFAULT_PORTS[parts.scheme]
     except ValueError:
         return None
 
 
 def host_of(url: str) -> str:
     return (endpoint(url) or ("",))[0]
+
+
+def site_of(url: str) -> str:
+    """A URL's host, and its port if that is unusual, written as a rule. Empty if it is not a web address."""
+    host, port = endpoint(url) or ("", 80)
+    return (f"[{host}]" if ":" in host else host) + ("" if port in (80, 443) else f":{port}")
 
 
 def is_address(host: str) -> bool:
@@ -48,7 +57,7 @@ class HostRule:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read a rule. A pasted URL stands for its host."""
-        authority = re.sub(r"^\w+://", "", text.strip()).split("/")[0]
+        authority = re.split(r"[/?#\\]", re.sub(r"^\w+://", "", text.strip()))[0]
         bare = authority.removeprefix("*.")
         found = endpoint(f"http://{bare}")
         if not found or "@" in bare or not (is_address(found[0]) or re.fullmatch(r"[\w-]+(\.[\w-]+)*", found[0])):
@@ -73,7 +82,12 @@ class HostRule:
 
 
 def covered(url: str, rules: Iterable[str]) -> bool:
-    return any(HostRule.parse(rule).covers(url) for rule in rules)
+    """A rule that is no host, such as the name of a secret's app, covers no address."""
+    for rule in rules:
+        with contextlib.suppress(ValueError):
+            if HostRule.parse(rule).covers(url):
+                return True
+    return False
 
 
 def _checked(text: str) -> str:

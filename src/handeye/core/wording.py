@@ -7,7 +7,7 @@ from handeye.core import actions
 from handeye.core.actions import Action, Aim
 from handeye.core.observation import Target
 
-_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CLOCK = re.compile(
     r"\d{1,2}(:\d\d){1,2}(\.\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds?|mins? ago|minutes? ago)\b|\d+ ?(秒|分钟前)"
 )

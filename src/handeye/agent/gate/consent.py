@@ -1,18 +1,25 @@
 """Turns the gate's questions into answers: from a setting, a grant or the person."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Literal
 
 from handeye.agent.gate.grants import Grant, grant_for
-from handeye.agent.gate.saved import save_grant, saved_grants
-from handeye.core.hosts import host_of
+from handeye.agent.gate.saved import Routine, save_grant, saved_grants
+from handeye.core.hosts import site_of
 from handeye.core.observation import Target
 from handeye.core.protocols import Gate, Proposal, User
+from handeye.core.situation import Situation
 from handeye.core.trajectory import Ruling
-from handeye.core.wording import describe, quoted, shortened, without_clocks
+from handeye.core.wording import describe, quoted, shortened
 
 Approve = Literal["ask", "all", "none"]
-MAX_SHOWN_CONTEXT = 300
+MAX_SHOWN_CONTEXT = 700  # an approval binds all of it
+# Countdowns and ages change by themselves. A bare 10:30 may be the time of a flight, so it stays bound.
+_TICKING = re.compile(
+    r"\d+:\d\d:\d\d|(?:\b(?:in|within|for|left|remaining)|剩余\w*)[: ]*\d+:\d\d|\d+:\d\d (?:left|remaining)"
+    r"|\b\d+ ?(?:s|secs?|seconds?|mins? ago|minutes? ago)\b|\d+ ?(?:秒|分钟前)"
+)
 
 Question = tuple[Proposal, Ruling]
 
@@ -20,14 +27,19 @@ Question = tuple[Proposal, Ruling]
 class Consent:
     """One run's approvals."""
 
-    def __init__(self, gate: Gate, user: User, task: str, approve: Approve, grants: Iterable[str]) -> None:
+    def __init__(self, gate: Gate, user: User, approve: Approve, grants: Iterable[str]) -> None:
         self._gate = gate
         self._user = user
-        self._task = task
         self._approve = approve
-        self._grants = [Grant.parse(text) for text in (*grants, *(saved.grant for saved in saved_grants(task)))]
+        self._grants = [Grant.parse(text) for text in grants]
+        self._routine: Routine | None = None
         self._approved: list[str] | None = None  # in this batch, as shown; None until the batch has asked
         self.declined: list[str] = []  # what got a plain no, or no answer
+
+    def recall(self, start: Situation) -> None:
+        """Take up the grants that were saved for a task that starts like this."""
+        self._routine = Routine.of(start)
+        self._grants += [Grant.parse(saved.grant) for saved in saved_grants(self._routine)]
 
     def new_batch(self) -> None:
         self._approved = None
@@ -44,7 +56,7 @@ class Consent:
                 grant.charge(proposal)
             return _answered(ruling, "allow", "grant")
         if self._approve == "none":
-            self.declined.append(describe(proposal.action, proposal.target))
+            self.declined.append(_named(proposal))
             return _answered(ruling, "refuse", "setting", "this run approves nothing")
         if self._approved is None:
             later = [(other, self._gate.rule(other)) for other in await upcoming()]
@@ -53,6 +65,8 @@ class Consent:
                 return refusal
         if self._approved and binding(proposal) in self._approved:
             self._approved.remove(binding(proposal))
+            # They may have said no to this before.
+            self.declined[:] = [each for each in self.declined if each != _named(proposal)]
             return _answered(ruling, "allow", "user")
         return _answered(
             ruling, "refuse", "gate", "it is not what the user was shown; send it again to have them asked"
@@ -70,29 +84,35 @@ class Consent:
         if approval and approval.scope == "no" and approval.instead:
             return _answered(ruling, "refuse", "user", f"the user said: {quoted(approval.instead)}")
         if approval is None or approval.scope == "no":
-            self.declined.append(describe(first.action, first.target))
+            self.declined.append(_named(first))
             who, why = ("user", "the user said no") if approval else ("nobody", "nobody was there to approve it")
             return _answered(ruling, "refuse", who, f"{why}. Do not look for another way to do it")
         self._approved = [binding(proposal) for proposal, _ in questions]
         for grant in grants if approval.scope != "once" else ():
             self._grants.append(Grant.parse(grant))
-            if approval.scope == "task":
-                save_grant(self._task, grant)
+            if approval.scope == "task" and self._routine:
+                save_grant(self._routine, grant)
         return None
 
 
 def binding(proposal: Proposal) -> str:
     """What an approval holds for: the action, its target and the values around it."""
     target = proposal.target or Target()
-    steady = (without_clocks(text) for text in (target.label, target.context))
-    return repr((proposal.device.name, proposal.action, target.role, host_of(target.location), target.fields, *steady))
+    steady = (_TICKING.sub("", text) for text in (target.label or target.hints, target.context))
+    return repr((proposal.device.name, proposal.action, target.role, target.location, target.fields, *steady))
+
+
+def _named(proposal: Proposal) -> str:
+    return describe(proposal.action, proposal.target)
 
 
 def _shown(question: Question) -> str:
     proposal, ruling = question
     target = proposal.target or Target()
-    place = host_of(target.location) or target.location
-    lines = [f"{describe(proposal.action, proposal.target)}{place and f' on {place}'}: {ruling.reason}"]
+    place = site_of(target.location) or target.location
+    lines = [f"{_named(proposal)}{place and f' on {place}'}: {ruling.reason}"]
+    if target.hints and not target.label:
+        lines.append(f"    icon: {quoted(target.hints)}")
     if target.role in ("confirm", "prompt"):
         lines.append(f"    dialog: {quoted(target.label)}")
     if target.context and target.context != target.label:

@@ -1,7 +1,8 @@
 """Standing approvals.
 
-Written as `tool:NAME`, `command:START OF A COMMAND`, or `site:HOST` and `app:NAME`, which may go on with the risks
-that they cover: `site:shop.example,send,pay=50 USD`. Without those they cover all but paying and terminals.
+Written as `tool:NAME`, `command:ONE EXACT COMMAND`, `prefix:START OF COMMANDS`, `site:HOST` or `app:NAME`. The last two
+may go on with the risks that they cover: `site:shop.example,send,pay=50 USD`. Without those they cover all but paying
+and terminals.
 """
 
 import re
@@ -12,14 +13,15 @@ from typing import Annotated, Self
 from pydantic import AfterValidator
 
 from handeye.agent.gate import words
-from handeye.agent.gate.money import Money, is_a_sum, numbers_in, sums_in
+from handeye.agent.gate.money import Money, has_total, is_a_sum, numbers_in, sums_in
 from handeye.core import actions
-from handeye.core.hosts import HostRule, endpoint
+from handeye.core.hosts import HostRule, site_of
 from handeye.core.observation import Target
 from handeye.core.protocols import Proposal
 from handeye.core.trajectory import Risk
 
 _SCREEN_RISKS = ("send", "delete", "install", "grant", "unknown")
+_UNREADABLE = Decimal("Infinity")
 _PLAIN_ARGUMENTS = re.compile(r"( [\w@%+=:,./ -]*)?")  # nothing that would make the shell run more than one program
 
 
@@ -33,9 +35,9 @@ class Grant:
     @classmethod
     def parse(cls, text: str) -> Self:
         kind, _, value = (part.strip() for part in text.partition(":"))
-        if kind not in ("tool", "command", "site", "app") or not value:
-            raise ValueError(f"{text!r} is no grant; write tool:NAME, command:COMMAND, site:HOST or app:NAME")
-        if kind in ("tool", "command"):
+        if kind not in ("tool", "command", "prefix", "site", "app") or not value:
+            raise ValueError(f"{text!r} is no grant; write tool:NAME, command:CMD, prefix:CMD, site:HOST or app:NAME")
+        if kind in ("tool", "command", "prefix"):
             return cls(kind, value)
         value, *terms = (term.strip() for term in re.split(r",(?!\d)", value))
         grant = cls(kind, value, tuple(term for term in terms if term in _SCREEN_RISKS) if terms else _SCREEN_RISKS)
@@ -57,8 +59,9 @@ class Grant:
             return self.kind == "tool" and action.tool == self.value
         if isinstance(action, actions.Shell):
             command = action.command.strip()
-            starts = self.kind == "command" and command.startswith(self.value)
-            return starts and _PLAIN_ARGUMENTS.fullmatch(command.removeprefix(self.value)) is not None
+            if self.kind == "prefix" and command.startswith(self.value):
+                return _PLAIN_ARGUMENTS.fullmatch(command.removeprefix(self.value)) is not None
+            return self.kind == "command" and command == self.value
         on_site = self.kind == "site" and HostRule.parse(self.value).covers(target.location)
         if not (on_site or (self.kind == "app" and target.location.casefold() == self.value.casefold())):
             return False
@@ -80,22 +83,30 @@ def grant_for(proposal: Proposal, risk: Risk | None) -> str | None:
         return f"command:{action.command.strip()}" if action.command.strip() else None
     if risk not in _SCREEN_RISKS or not location:
         return None
-    if found := endpoint(location):
-        host = f"[{found[0]}]" if ":" in found[0] else found[0]
-        return f"site:{host}{'' if found[1] in (80, 443) else f':{found[1]}'},{risk}"
+    if site := site_of(location):
+        return f"site:{site},{risk}"
     return None if proposal.device.kind == "browser" or "," in location else f"app:{location},{risk}"
 
 
 def _price(proposal: Proposal, currency: str) -> Decimal:
     """The most that the action can be seen to cost; infinite if that cannot be read in this currency."""
     target = proposal.target or Target()
-    shown = sums_in(target.label) or sums_in(target.context)
-    if not shown or any(money.currency != currency for money in shown):
-        return Decimal("Infinity")
+    text = target.label if sums_in(target.label) else target.context
+    shown = sums_in(text)
+    if not shown or any(money.currency != currency for money in shown) or words.RECURRING.search(text):
+        return _UNREADABLE
+    if text != target.label and not has_total(text):
+        # With no total, only a lone price for a single piece is what will be paid.
+        several = any(words.QUANTITIES.search(label) and value != "1" for label, value in target.fields)
+        if several or len(shown) > 1 or "…" in text:
+            return _UNREADABLE
     entered = [value for label, value in target.fields if words.AMOUNTS.search(label)]
     if isinstance(proposal.action, actions.Type):
         entered.append(proposal.action.text)
-    return max([money.amount for money in shown] + [number for text in entered for number in numbers_in(text)])
+    if not all(map(numbers_in, entered)):  # such as an amount that is masked
+        return _UNREADABLE
+    amounts = [money.amount for money in shown] + [number for value in entered for number in numbers_in(value)]
+    return max(amounts) * (proposal.action.count if isinstance(proposal.action, actions.Click) else 1)
 
 
 def _checked(text: str) -> str:

@@ -19,7 +19,7 @@ REASONS: dict[Risk, str] = {
     "tool": "the tool may change something",
     "unknown": "nothing on screen says what it does",
 }
-_LOOKING = (actions.Move, actions.Scroll, actions.Tab, actions.Open)
+_LOOKING = (actions.Move, actions.Scroll, actions.Open)
 _LOOKING_KEYS = {"back", "forward", "home", "end", "pageup", "pagedown", "tab", "escape", "f5", "recents"}
 
 
@@ -60,6 +60,8 @@ def _only_looks(proposal: Proposal) -> bool:
             return searching
         case actions.Key(keys=keys):
             return set(keys) <= _LOOKING_KEYS or (searching and keys == ("enter",))
+        case actions.Tab(close=close):
+            return not close
         case actions.AnswerDialog(accept=accept):
             return not accept or target.role == "alert"
     return isinstance(proposal.action, (*_LOOKING, actions.ToolCall, actions.Shell))

@@ -2,15 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from playwright.async_api import BrowserContext
+from pydantic import ValidationError
 
+from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder, write_whole
 from handeye.core.hosts import endpoint
 
-FORMAT = 1
+
+class Login(Frozen):
+    format: Literal[1] = 1
+    state: dict[str, list[dict[str, Any]]]
 
 
 def login_path(url: str) -> Path | None:
@@ -24,14 +29,13 @@ def login_path(url: str) -> Path | None:
 
 def read_login(path: Path) -> Any:
     try:
-        saved = json.loads(path.read_bytes())
-        if saved["format"] > FORMAT:
-            raise SetupError(f"{path} is from a newer handeye. Upgrade, or sign in again with `handeye login`.")
-        return saved["state"]
-    except (ValueError, KeyError, TypeError):
-        raise SetupError(f"{path} is damaged. Sign in again with `handeye login`.") from None
+        return Login.model_validate_json(path.read_bytes()).state
+    except ValidationError:
+        raise SetupError(
+            f"{path} is damaged, or from a newer handeye. Run `handeye login --forget URL`, then sign in again."
+        ) from None
 
 
 async def save_login(path: Path, context: BrowserContext) -> None:
     state = await context.storage_state(indexed_db=True)
-    write_whole(path, json.dumps({"format": FORMAT, "state": state}))
+    write_whole(path, json.dumps({"format": 1, "state": state}))

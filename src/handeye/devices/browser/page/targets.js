@@ -82,7 +82,14 @@ function submitFor(field) {
     const follows = (button) => field.compareDocumentPosition(button) & Node.DOCUMENT_POSITION_FOLLOWING;
     buttons = [...node.querySelectorAll(BUTTONS)].filter(follows).slice(0, 4);
   }
-  return buttons.map((button) => labelOf(button) || hintsOf(button)).join(" | ");
+  return buttons.map((button) => labelOf(button) || `(${hintsOf(button)})`).join(" | ");
+}
+
+// A bar of buttons, or a form that is only a button, does not say what is being paid for or sent.
+function saysMoreThanItsButtons(node) {
+  const length = (element) => element.textContent.replace(/\s/g, "").length;
+  const captions = [...node.querySelectorAll(`${BUTTONS}, a`)].reduce((sum, button) => sum + length(button), 0);
+  return matches(node, `body, ${DIALOGS}`) || node.querySelector("input:not([type=hidden], [type=submit]), textarea") || length(node) > captions;
 }
 
 function describeTarget(element) {
@@ -92,7 +99,8 @@ function describeTarget(element) {
   const above = (selector) => closest(control, (node) => matches(node, selector));
   const row = above("tr, [role=row], li, article");
   const isInRow = row && row.textContent.trim() !== control.textContent.trim();
-  const scope = isPage ? control : (control.form ?? above(`form, ${DIALOGS}`) ?? (isInRow ? row : rowOf(control)));
+  const nearest = isPage ? control : (control.form ?? above(`form, ${DIALOGS}`) ?? (isInRow ? row : rowOf(control)));
+  const scope = closest(nearest, saysMoreThanItsButtons) ?? nearest;
   const isFilled = (field) => field.type !== "hidden" && (field.checked || valueOf(field));
   const fields = isPage ? [] : [...scope.querySelectorAll("input, textarea, select, [contenteditable]")].slice(0, 200);
   const ancestors = [];
@@ -106,6 +114,7 @@ function describeTarget(element) {
     navigates: control.localName === "a" && /^https?:/.test(control.href) && control.getAttribute("href") !== "#",
     submits: control.type === "submit" && control.form,
     "in dialog": above(DIALOGS),
+    "in row": isInRow,
     "in search": above(SEARCHES) || (control.form?.length <= 3 && control.form.querySelector(SEARCHES)),
   };
   // A component's meaning is often on its host, or on a wrapper with the handler.
