@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from handeye.assembly.agent import Agent, run
+    from handeye.assembly.grounding import ground, ground_async
     from handeye.core.errors import HandeyeError, SetupError
     from handeye.core.protocols import Approval
     from handeye.core.trajectory import Task, Trajectory
     from handeye.devices.browser import Browser
+    from handeye.devices.desktop import Desktop
+    from handeye.evaluation.runner import evaluate
     from handeye.models.scripted import Scripted
     from handeye.runs.reader import load_run
     from handeye.runs.report import write_report
@@ -18,11 +21,15 @@ __all__ = [
     "Agent",
     "Approval",
     "Browser",
+    "Desktop",
     "HandeyeError",
     "Scripted",
     "SetupError",
     "Task",
     "Trajectory",
+    "evaluate",
+    "ground",
+    "ground_async",
     "load_run",
     "run",
     "tool",
@@ -34,11 +41,15 @@ _HOMES = {
     "Agent": "assembly.agent",
     "Approval": "core.protocols",
     "Browser": "devices.browser",
+    "Desktop": "devices.desktop",
     "HandeyeError": "core.errors",
     "Scripted": "models.scripted",
     "SetupError": "core.errors",
     "Task": "core.trajectory",
     "Trajectory": "core.trajectory",
+    "evaluate": "evaluation.runner",
+    "ground": "assembly.grounding",
+    "ground_async": "assembly.grounding",
     "load_run": "runs.reader",
     "run": "assembly.agent",
     "tool": "tools.functions",
@@ -50,3 +61,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'handeye' has no attribute {name!r}")
     return getattr(import_module(f"handeye.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -70,6 +70,7 @@ class Batches:
                 ):
                     raise ActionFailed("The screen changed after the user approved this, so it was not done.")
             if ruling.kind == "allow":
+                await asyncio.sleep(0)  # a Stop that came while other code held the event loop lands here
                 self._record(Intended(target=target, ruling=ruling))
                 effect = await self._perform(action)
             else:

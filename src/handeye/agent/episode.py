@@ -87,9 +87,8 @@ class Episode:
 
     async def begin(self) -> Observation:
         for source in self.task.attachments:
-            copy = shutil.copytree if source.is_dir() else shutil.copyfile
             try:
-                copy(source, self._writer.workspace / source.name)
+                _copy(source, self._writer.workspace / source.name, leave_out=self.path.parent)
             except OSError as error:
                 raise SetupError(f"Cannot attach {source}: {error}") from None
         for device in self._devices:
@@ -110,16 +109,15 @@ class Episode:
         decision = self.conditions.vault.scrub(decision)
         self._record(events.Decided(decision=decision))
         step = Step(observation=self.observation, decision=decision, results=await self._batches.run(decision.actions))
-        rounds = self._repetition.rounds(step)
         finish = next((r.action for r in step.results if isinstance(r.action, Finish) and r.status == "ok"), None)
         warning = ""
-        if rounds >= repetition.WARN_AT:
-            warning = (
-                f"You have done the same thing {rounds} times and nothing came of it. "
-                "Try another way, or end the task as a failure."
-            )
         try:
-            await self._observe()
+            rounds = self._repetition.rounds(step, await self._observe())
+            if rounds >= repetition.WARN_AT:
+                warning = (
+                    f"You have done the same thing {rounds} times and nothing came of it. "
+                    "Try another way, or end the task as a failure."
+                )
         finally:  # the actions have happened, whether or not the screen can still be seen
             step = step.model_copy(update={"warning": warning, "seconds": time.monotonic() - started})
             self._remember(step)
@@ -174,6 +172,18 @@ class Episode:
         self._writer.append(event, durable=real and isinstance(event, events.Intended))
         if self.conditions.listener:
             self.conditions.listener(self, event)
+
+
+def _copy(source: Path, copy: Path, leave_out: Path) -> None:
+    """A folder may hold the runs, and so the very workspace that it is copied into."""
+
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(folder, name).resolve() in (leave_out, copy.parent.parent)]
+
+    if source.is_dir():
+        shutil.copytree(source, copy, ignore=ignored)
+    else:
+        shutil.copy(source, copy)
 
 
 def _check(task: Task, devices: Sequence[Device], tools: Sequence[Tool]) -> None:

@@ -14,7 +14,6 @@ from handeye.dialects.budget import request_tokens
 
 MAX_ATTEMPTS = 3
 MAX_ECHO = 1500  # characters of a bad reply that are shown back
-MIN_CONTEXT_TOKENS = 2048
 
 
 class ModelPolicy:
@@ -40,42 +39,73 @@ class ModelPolicy:
         for _ in range(MAX_ATTEMPTS):
             request, reply, seconds = await self._complete(situation, corrections)
             try:
-                if reply.truncated:
-                    raise MalformedReply("It was cut off at the token limit. Be briefer.")
-                decision = self._dialect.parse(reply.text, situation)
+                decision = self._dialect.parse(whole_text(reply), situation, request)
             except MalformedReply as error:
                 problem = str(error)
                 record(ModelCall(request=request, reply=reply, seconds=seconds, error=problem))
-                corrections = (
-                    Message(role="assistant", parts=(shortened(reply.text, MAX_ECHO).strip() or "(nothing)",)),
-                    Message(role="user", parts=(f"That reply was not usable, and nothing was done. {problem}",)),
-                )
             else:
                 record(ModelCall(request=request, reply=reply, seconds=seconds))
-                reasoning = "\n\n".join(filter(None, (reply.reasoning, decision.reasoning)))
-                return decision.model_copy(update={"reasoning": reasoning})
+                try:
+                    decision = await self._finished(decision, reply.text, situation, record)
+                except MalformedReply as error:
+                    problem = str(error)
+                else:
+                    reasoning = "\n\n".join(filter(None, (reply.reasoning, decision.reasoning)))
+                    return decision.model_copy(update={"reasoning": reasoning})
+            corrections = correction(reply, problem)
         raise ModelError(f"{MAX_ATTEMPTS} replies in a row were not usable. The last: {problem}")
+
+    async def _finished(
+        self, decision: Decision, text: str, situation: Situation, record: Callable[[ModelCall], None]
+    ) -> Decision:
+        """For a subclass whose replies need more work. A `MalformedReply` goes back to the model."""
+        return decision
 
     async def _complete(self, situation: Situation, extra: tuple[Message, ...]) -> tuple[Request, Reply, float]:
         """Ask the model. If the request is too large for it, this and all later ones are made smaller."""
+        request = self._request(situation, extra)
         while True:
-            # The dialect leaves room for a reply of its own length, but knows of neither of these.
-            spoken_for = request_tokens(extra) + self._sampling.get("max_tokens", 0)
-            room = self._budget.model_copy(update={"tokens": max(self._budget.tokens - spoken_for, MIN_CONTEXT_TOKENS)})
-            rendered = self._dialect.render(situation, room)
-            request = Request(
-                messages=rendered.messages + extra,
-                sampling=rendered.sampling.model_copy(update=self._sampling),
-                grammar=self._dialect.grammar(situation) if self._constrain else None,
-            )
             started = time.monotonic()
             try:
                 return request, await self._model.complete(request), time.monotonic() - started
-            except ContextOverflow:
-                images = sum(len(message.frames) for message in request.messages)
-                if images > 1:
-                    self._budget = self._budget.model_copy(update={"images": images - 1})
-                elif self._budget.tokens > MIN_CONTEXT_TOKENS:
-                    self._budget = self._budget.model_copy(update={"tokens": self._budget.tokens // 2})
-                else:
+            except ContextOverflow as overflow:
+                if (smaller := _below(request, self._budget)) == self._budget:
                     raise
+                self._budget = smaller
+                try:
+                    request = self._request(situation, extra)
+                except ContextOverflow:
+                    raise overflow from None  # the server's words name the setting to raise
+
+    def _request(self, situation: Situation, extra: tuple[Message, ...]) -> Request:
+        # The dialect leaves room for a reply of its own length, but knows of neither of these.
+        spoken_for = request_tokens(extra) + self._sampling.get("max_tokens", 0)
+        room = self._budget.model_copy(update={"tokens": max(self._budget.tokens - spoken_for, 1)})
+        rendered = self._dialect.render(situation, room)
+        return Request(
+            messages=rendered.messages + extra,
+            sampling=rendered.sampling.model_copy(update=self._sampling),
+            grammar=self._dialect.grammar(situation) if self._constrain else None,
+        )
+
+
+def whole_text(reply: Reply) -> str:
+    if reply.truncated:
+        raise MalformedReply("It was cut off at the token limit. Be briefer.")
+    return reply.text
+
+
+def correction(reply: Reply, problem: str) -> tuple[Message, ...]:
+    return (
+        Message(role="assistant", parts=(shortened(reply.text, MAX_ECHO).strip() or "(nothing)",)),
+        Message(role="user", parts=(f"That reply was not usable, and nothing was done. {problem}",)),
+    )
+
+
+def _below(request: Request, budget: ContextBudget) -> ContextBudget:
+    """A budget that the request would not have fitted: old screens go first."""
+    images = min(budget.images, sum(len(message.frames) for message in request.messages))
+    if images > 1:
+        return ContextBudget(tokens=budget.tokens, images=images - 1)
+    tokens = min(budget.tokens, request_tokens(request.messages) + request.sampling.max_tokens)
+    return ContextBudget(tokens=max(tokens * 3 // 4, 1), images=budget.images)

@@ -1,4 +1,4 @@
-"""Notices when the same actions keep meeting the same screens."""
+"""Notices when the same actions keep leading to the same screens."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from PIL import ImageChops
 
 from handeye.core.actions import Action, Wait
 from handeye.core.frames import Frame
+from handeye.core.observation import Observation
 from handeye.core.trajectory import Step
 from handeye.core.wording import without_clocks
 
@@ -30,11 +31,10 @@ class Repetition:
         self._moves: deque[_Move] = deque(maxlen=MAX_CYCLE)
         self._streaks = dict.fromkeys(range(1, MAX_CYCLE + 1), 0)  # by cycle length: steps that repeated an earlier one
 
-    def rounds(self, step: Step) -> int:
-        """Take in a step. Returns how many times in a row the cycle that it belongs to has been gone round."""
+    def rounds(self, step: Step, seen: Observation) -> int:
+        """Take in a step and the screen that it led to. Returns how often in a row its cycle has been gone round."""
         if all(isinstance(action, Wait) for action in step.decision.actions):
             return 0  # waiting for a long job is no loop; the step limit bounds it
-        seen = step.observation
         elements = [(each.role, without_clocks(each.label), each.value, each.states) for each in seen.elements]
         places = [each.box[:2] for each in seen.elements if each.is_interactive]
         said = [(result.status, result.output) for result in step.results]

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import functools
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -11,18 +12,21 @@ from typing import Any, Self
 
 from handeye.agent.episode import Conditions, Episode, Listener
 from handeye.agent.gate.rules import Rules
+from handeye.agent.grounding import GroundedPolicy
 from handeye.agent.loop import play
 from handeye.agent.policy import ModelPolicy
 from handeye.agent.secrets import Vault
 from handeye.agent.users import Terminal
 from handeye.assembly.devices import build_devices, with_shell
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.grounding import open_grounder
+from handeye.assembly.settings import Settings, listed, read_text
 from handeye.core import registry
 from handeye.core.errors import SetupError
 from handeye.core.messages import ContextBudget
 from handeye.core.protocols import Device, Gate, Model, Policy, User
 from handeye.core.trajectory import Task, Trajectory
 from handeye.dialects.choose import dialect_name, preferred_viewport
+from handeye.dialects.handeye import Handeye, HandeyeNative
 from handeye.models.choose import open_model
 from handeye.models.providers import KEY_VARIABLES
 from handeye.runs.report import write_report
@@ -41,16 +45,20 @@ class Agent:
         model: str | Model | None = None,
         *,
         tools: Sequence[Callable[..., Any] | str | Path] | None = None,
+        grounder: str | Model | None = None,
         user: User | None = None,
         gate: Gate | None = None,
         on_event: Listener | None = None,
         config: str | Path | None = None,
         **settings: Any,
     ) -> None:
-        files = [entry for entry in tools or () if not callable(entry)]
+        tools = listed(tools or ())
+        files = [entry for entry in tools if not callable(entry)]
         name = model if model is None or isinstance(model, str) else model.name
+        pointer = None if isinstance(grounder, str) else grounder
+        settings["grounder"] = pointer.name if pointer else grounder
         chosen = Settings.resolve(settings | {"model": name, "tools": files or None}, config)
-        dialect = chosen.dialect or dialect_name(chosen.model)
+        dialect = chosen.dialect or dialect_name(chosen.model, plans_only=chosen.grounder is not None)
         viewport = chosen.viewport or preferred_viewport(dialect)
         self.settings = chosen = chosen.model_copy(
             update={"dialect": dialect, "viewport": viewport and tuple(viewport)}
@@ -60,7 +68,10 @@ class Agent:
 
         prompt = read_text(chosen.system_prompt) if chosen.system_prompt else None
         self._dialect = registry.load("dialect", dialect)(system_prompt=prompt)
-        offered = [each if isinstance(each, Tool) else Tool(each) for each in tools or () if callable(each)]
+        self._grounder, self._owns_grounder = open_grounder(chosen, pointer), pointer is None
+        if self._grounder and not isinstance(self._dialect, Handeye):
+            raise SetupError(f"The dialect {dialect} points by itself. With a grounder, use the dialect handeye.")
+        offered = [each if isinstance(each, Tool) else Tool(each) for each in tools if callable(each)]
         offered += [tool for path in chosen.tools for tool in load_tools(path)]
         keys = (os.environ.get(variable, "").strip() for variable in KEY_VARIABLES)
         self.conditions = Conditions(
@@ -81,6 +92,8 @@ class Agent:
                 chosen.model, base_url=chosen.base_url, relay_dir=chosen.relay_dir, constrain=chosen.constrain
             )
         self.model = model
+        if self._owns_model and isinstance(self._dialect, HandeyeNative) and not hasattr(model, "provider"):
+            raise SetupError(f"The dialect {dialect} needs a model behind a chat API. Use the dialect handeye.")
 
     async def __aenter__(self) -> Self:
         return self
@@ -91,39 +104,56 @@ class Agent:
     async def run(self, task: str | Task, device: Devices | None = None) -> Trajectory:
         """Carry out a task. Devices given by name are closed afterwards; objects stay open for the next task."""
         if isinstance(task, str):
-            task = Task(instruction=task, attachments=tuple(path.resolve() for path in self.settings.file))
-        listed = _listed(self.settings.device if device is None else device)
-        own = build_devices([entry for entry in listed if isinstance(entry, str)], self.settings)
+            task = Task(instruction=task)
+        # Not `resolve`: a link is attached under its own name.
+        files = (Path(os.path.abspath(path)) for path in (*task.attachments, *self.settings.file))  # noqa: PTH100
+        task = task.model_copy(update={"attachments": tuple(files)})
+        wanted = listed(self.settings.device if device is None else device)
+        if self.settings.allow_host and any(
+            not isinstance(each, str) and each.info.kind == "browser" for each in wanted
+        ):
+            raise SetupError("allow_host cannot hold a browser that was made elsewhere. Use Browser(allow_hosts=...).")
+        own = build_devices([each for each in wanted if isinstance(each, str)], self.settings)
         async with contextlib.AsyncExitStack() as cleanup:
+            reporting = cleanup.enter_context(contextlib.ExitStack())  # last, when all that could still act has ended
             for each in own:
                 cleanup.push_async_callback(each.close)
-            episode = await self.play(task, [own.pop(0) if isinstance(entry, str) else entry for entry in listed])
-        trajectory = episode.trajectory()
-        write_report(trajectory)
-        return trajectory
+            devices = [own.pop(0) if isinstance(each, str) else each for each in wanted]
+            episode = await cleanup.enter_async_context(self._episode(task, devices))
+            trajectory = functools.cache(episode.trajectory)
+            reporting.callback(lambda: write_report(trajectory()))
+            await play(episode, self._policy())
+        return trajectory()
 
     async def play(
         self, task: Task, devices: Sequence[Device], is_over: Callable[[], Awaitable[bool]] | None = None
     ) -> Episode:
         """One episode on devices that someone else opens and closes."""
-        equipped = [with_shell(device, self.settings) for device in devices]
-        recorded: dict[str, Any] = self.conditions.settings | {"device": [device.info.name for device in devices]}
-        episode = Episode(task, equipped, replace(self.conditions, settings=recorded))
-        try:
+        async with self._episode(task, devices) as episode:
             await play(episode, self._policy(), is_over)
-        finally:
-            for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
-                await shell.close()
         return episode
 
     async def close(self) -> None:
         if self._owns_model:
             await self.model.close()
+        if self._grounder and self._owns_grounder:
+            await self._grounder.model.close()
+
+    @contextlib.asynccontextmanager
+    async def _episode(self, task: Task, devices: Sequence[Device]) -> AsyncIterator[Episode]:
+        equipped = [with_shell(device, self.settings) for device in devices]
+        recorded: dict[str, Any] = self.conditions.settings | {"device": [device.info.name for device in devices]}
+        try:
+            yield Episode(task, equipped, replace(self.conditions, settings=recorded))
+        finally:
+            for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
+                await shell.close()
 
     def _policy(self) -> Policy:
         settings = self.settings
         sampling = {"temperature": settings.temperature, "max_tokens": settings.reply_tokens}
-        return ModelPolicy(
+        policy = functools.partial(GroundedPolicy, grounder=self._grounder) if self._grounder else ModelPolicy
+        return policy(
             self.model,
             self._dialect,
             ContextBudget(tokens=settings.context_tokens, images=settings.max_images),
@@ -141,14 +171,10 @@ def run(task: str | Task, *, device: Devices | None = None, **options: Any) -> T
     async def once() -> Trajectory:
         async with contextlib.AsyncExitStack() as cleanup:
             # A device belongs to the event loop that opened it, which ends here.
-            for each in _listed(device or ()):
+            for each in listed(device or ()):
                 if not isinstance(each, str):
                     cleanup.push_async_callback(each.close)
             agent = await cleanup.enter_async_context(Agent(**options))
             return await agent.run(task, device)
 
     return asyncio.run(once())
-
-
-def _listed(devices: Devices) -> Sequence[str | Device]:
-    return [devices] if isinstance(devices, str) or not isinstance(devices, Sequence) else devices

@@ -21,8 +21,6 @@ def build_devices(specs: Sequence[str], settings: Settings) -> list[Device]:
 
 
 def with_shell(device: Device, settings: Settings) -> Device:
-    if settings.shell and settings.confined_shell:
-        raise SetupError("Choose either --shell or --confined-shell.")
     if "shell" in device.info.actions or not (settings.shell or settings.confined_shell):
         return device
     return WithShell(device, confined=settings.confined_shell)
@@ -31,6 +29,7 @@ def with_shell(device: Device, settings: Settings) -> Device:
 def browser(name: str, detail: str, settings: Settings) -> Device:
     from handeye.devices.browser.device import DEFAULT_VIEWPORT, Browser
 
+    _refuse_detail("browser", detail)
     return Browser(
         settings.start,
         name=name,
@@ -43,5 +42,24 @@ def browser(name: str, detail: str, settings: Settings) -> Device:
     )
 
 
+def desktop(name: str, detail: str, settings: Settings) -> Device:
+    from handeye.devices.desktop import Desktop
+
+    start = None if "browser" in settings.device else settings.start
+    if detail == "virtual":
+        return Desktop(start, name=name, virtual=True, size=settings.viewport)
+    if detail and not detail.isdecimal():
+        raise SetupError(
+            f"Unknown device 'desktop:{detail}'. Write desktop, desktop:virtual or desktop:2 for a monitor."
+        )
+    return Desktop(start, name=name, monitor=int(detail or 1))
+
+
 def no_screen(name: str, detail: str, settings: Settings) -> Device:
+    _refuse_detail("none", detail)
     return NoScreen(name)
+
+
+def _refuse_detail(kind: str, detail: str) -> None:
+    if detail:
+        raise SetupError(f"Unknown device '{kind}:{detail}'. Write just {kind}.")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_serializer, model_validator
 
 from handeye.agent.gate.consent import Approve
 from handeye.agent.gate.grants import GrantText
@@ -19,23 +19,30 @@ from handeye.core.errors import SetupError
 from handeye.core.hosts import Host
 
 DEFAULT_MODEL = "mPLUG/GUI-Owl-1.5-2B-Instruct"
-_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "file", "tools")
+_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "tools")
 
 T = TypeVar("T")
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+def listed(value: Any) -> list[Any]:
+    """One thing stands for a list of one."""
+    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+def user_path(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's fails on a name such as ~draft.txt
 
 
 def _size(value: Any) -> Any:
-    if isinstance(value, str) and not (value := re.findall(r"^\s*(\d+)\s*[xX×*]\s*(\d+)\s*$", value)[:1]):
+    if not isinstance(value, str):
+        return value
+    if not (match := re.fullmatch(r"(\d+)\s*[xX×*]\s*(\d+)", value.strip())):
         raise ValueError("write it as WIDTHxHEIGHT, such as 1280x720")
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
+    return match.groups()
 
 
-Several = Annotated[tuple[T, ...], BeforeValidator(_listed)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+Several = Annotated[tuple[T, ...], BeforeValidator(listed)]
+UserPath = Annotated[Path, AfterValidator(user_path)]
 Side = Annotated[int, Field(ge=100, le=8000)]
 
 
@@ -50,6 +57,10 @@ class Settings(Limits):
     max_images: Annotated[int, Field(gt=0)] = 5
     constrain: bool = False
     relay_dir: UserPath | None = None
+    grounder: str | None = None
+    grounder_base_url: str | None = None
+    grounder_dialect: str | None = None
+    zoom: bool = False
 
     device: Several[str] = ("browser",)
     start: str | None = None
@@ -71,10 +82,22 @@ class Settings(Limits):
 
     runs_dir: UserPath = Path("runs")
 
+    @model_validator(mode="after")
+    def _go_together(self) -> Self:
+        if self.shell and self.confined_shell:
+            raise ValueError("choose either shell or confined_shell")
+        if self.reply_tokens and self.reply_tokens >= self.context_tokens:
+            raise ValueError(f"reply_tokens must be less than context_tokens, which is {self.context_tokens}")
+        return self
+
+    @field_serializer("base_url", "grounder_base_url", "attach", when_used="json-unless-none")
+    def _without_credentials(self, url: str) -> str:
+        return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
+
     @classmethod
     def resolve(cls, given: Mapping[str, Any], config: str | Path | None = None) -> Self:
         """What is given beats the environment, which beats the file. None means not given."""
-        from_file = _read_config(Path(config).expanduser()) if config else {}
+        from_file = _read_config(user_path(config)) if config else {}
         for name in [*from_file, *given]:
             if name not in cls.model_fields:
                 similar = difflib.get_close_matches(name, cls.model_fields, n=1)
@@ -82,13 +105,17 @@ class Settings(Limits):
                 raise SetupError(f"Unknown setting {name!r}{where}." + "".join(f" Did you mean {s}?" for s in similar))
         environment: dict[str, Any] = {}
         for name, field in cls.model_fields.items():
-            if text := os.environ.get(f"HANDEYE_{name.upper()}"):
-                environment[name] = text.split(";") if isinstance(field.default, tuple) else text
+            if text := os.environ.get(f"HANDEYE_{name.upper()}", "").strip():
+                items = [item.strip() for item in text.split(";") if item.strip()]
+                environment[name] = items if isinstance(field.default, tuple) else text
         chosen = {name: value for name, value in given.items() if value is not None}
         try:
             return cls.model_validate(from_file | environment | chosen)
         except ValidationError as error:
-            raise SetupError(f"Wrong setting: {explain(error)}") from None
+            sources = dict.fromkeys(from_file, str(config)) | {name: f"HANDEYE_{name.upper()}" for name in environment}
+            wrong = {str(problem["loc"][0]) for problem in error.errors() if problem["loc"]} - chosen.keys()
+            where = " and ".join(sorted({sources[name] for name in wrong}))
+            raise SetupError(f"Wrong setting{where and f' in {where}'}: {explain(error)}") from None
 
 
 def read_text(path: Path) -> str:
@@ -112,6 +139,6 @@ def _read_config(path: Path) -> dict[str, Any]:
     def beside_file(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(beside_file, value))
-        return path.parent / Path(value).expanduser() if isinstance(value, str) else value
+        return path.parent / user_path(value) if isinstance(value, str) else value
 
     return {key: beside_file(value) if key in _PATH_KEYS else value for key, value in values.items()}

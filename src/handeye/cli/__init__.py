@@ -1,22 +1,30 @@
 """The command line. Each command imports what it needs only when it runs, so that --help is quick."""
 
+import os
+import sys
+
 import typer
 
-from handeye.cli import evaluate, grants, login, report, run
+from handeye.cli import evaluate, grants, ground, login, report, run
+from handeye.cli.parsing import Command, Group
 
 app = typer.Typer(
+    cls=Group,
     help="Run and measure GUI agents.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(run.command)
-app.command("eval")(evaluate.command)
-app.command("report")(report.command)
-app.command("login")(login.command)
-app.command("grants")(grants.command)
+app.command("run", cls=Command)(run.command)
+app.command("eval", cls=Command)(evaluate.command)
+app.command("report", cls=Command)(report.command)
+app.command("login", cls=Command)(login.command)
+app.command("grants", cls=Command)(grants.command)
 
 
 def main() -> None:
+    # Standard output moves to a descriptor of its own, so that no child process or C library can write into it.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="backslashreplace")
+    os.dup2(2, 1)
     app(prog_name="handeye")

@@ -33,7 +33,12 @@ def command(
     max_images: options.MaxImages = None,
     constrain: options.Constrain = None,
     relay_dir: options.RelayDir = None,
+    grounder: options.Grounder = None,
+    grounder_base_url: options.GrounderBaseUrl = None,
+    grounder_dialect: options.GrounderDialect = None,
+    zoom: options.Zoom = None,
     headless: options.Headless = None,
+    browser_path: options.BrowserPath = None,
     max_steps: options.MaxSteps = None,
     max_seconds: options.MaxSeconds = None,
     max_tokens: options.MaxTokens = None,
@@ -48,7 +53,6 @@ def command(
     from rich import progress
 
     from handeye.cli.output import command_output, messages, say, until_stopped
-    from handeye.evaluation.runner import evaluate
 
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
     bar = progress.Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal)
@@ -62,11 +66,14 @@ def command(
 
     def finished(result: "Result") -> None:
         style = {"passed": "green", "failed": "red", "env_error": "yellow"}[result.verdict.status]
-        details = f"  seed {result.seed}, {result.steps} steps, {result.outcome}. {result.verdict.reason}"
+        steps = f"{result.steps} step{'' if result.steps == 1 else 's'}"
+        details = f"  seed {result.seed}, {steps}, {result.outcome or 'not started'}. {result.verdict.reason}"
         say((f"{result.verdict.status:<10}", style), result.task, (details, "dim"))
         bar.advance(row)
 
     with command_output(as_json) as output:
+        from handeye.evaluation.runner import evaluate  # slow enough for a Stop to arrive meanwhile
+
         try:
             with bar:
                 given = options.given(context, "as_json")

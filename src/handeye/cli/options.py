@@ -30,7 +30,13 @@ MaxImages = Annotated[int | None, option("Model", "Screenshots in one request. D
 Constrain = Annotated[bool | None, option("Model", "Hold a local model to valid actions.", "--constrain")]
 RelayDir = Annotated[Path | None, option("Model", "Where relay puts requests. Default: relay.", metavar="DIR")]
 
+Grounder = Annotated[str | None, option("Grounding", "A model that finds what the first describes.", metavar="NAME")]
+GrounderBaseUrl = Annotated[str | None, option("Grounding", "The grounder's server.", metavar="URL")]
+GrounderDialect = Annotated[str | None, option("Grounding", "Default: chosen by its name.", metavar="NAME")]
+Zoom = Annotated[bool | None, option("Grounding", "Look a second time, closer, for small targets.", "--zoom")]
+
 Headless = Annotated[bool | None, option("Device", "Show no window. Default where there is no display.", "--headless")]
+BrowserPath = Annotated[Path | None, option("Device", "Chrome or Chromium. Default: the one found.", metavar="FILE")]
 
 MaxSteps = Annotated[int | None, option("Limits", "Steps in a run. Default: 100, or the suite's.", metavar="N")]
 MaxSeconds = Annotated[float | None, option("Limits", "Time for a run.", metavar="S")]

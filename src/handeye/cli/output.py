@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import logging
 import signal
 import sys
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
+from types import FrameType
 from typing import Any, TypeVar
 
 import typer
@@ -37,6 +39,10 @@ class Output:
     def result(self, fields: dict[str, Any], text: str) -> None:
         print(json.dumps(fields) if self._as_json else printable(text), file=self._stream, flush=True)
 
+    def failure(self, fields: dict[str, Any]) -> None:
+        if self._as_json:
+            self.result(fields, "")
+
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -46,34 +52,55 @@ class _Notices(logging.Handler):
 @contextlib.contextmanager
 def command_output(as_json: bool) -> Iterator[Output]:
     output = Output(as_json)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("handeye")
     logger.handlers, logger.propagate = [_Notices()], False
     logger.setLevel(logging.INFO)
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # tools and libraries print too
+        with _on_stop(signal.default_int_handler), contextlib.redirect_stdout(sys.stderr):  # tools print too
             yield output
-    except (HandeyeError, OSError, KeyboardInterrupt) as error:
-        message = str(error) or "Stopped."
-        say(("Error: ", "bold red"), message)
-        if as_json:
-            output.result({"error": message}, "")
+    except KeyboardInterrupt:
+        say("Stopped.")
+        output.failure({"error": "Stopped.", "outcome": "cancelled"})
+        raise typer.Exit(1) from None
+    except (HandeyeError, OSError) as error:
+        say(("Error: ", "bold red"), str(error))
+        output.failure({"error": str(error)})
         raise typer.Exit(2 if isinstance(error, SetupError) else 1) from None
+    except Exception as error:  # our own bug, which keeps its traceback
+        output.failure({"error": f"{type(error).__name__}: {error}"})
+        raise
 
 
 def until_stopped(work: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine. Being told to end, or losing the terminal, cancels it just as Ctrl-C does."""
+    """Run a coroutine. The first Stop cancels it, so that it cleans up; a second does not wait for that."""
 
     async def stoppable() -> T:
-        task = asyncio.current_task()
-        if task and sys.platform != "win32":
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-                    asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        return await work
+        task, loop = asyncio.current_task(), asyncio.get_running_loop()
+        stops = itertools.count()
+
+        def stop(*_: object) -> None:
+            if next(stops) or not task:
+                raise KeyboardInterrupt
+            task.cancel()
+            loop.call_soon_threadsafe(lambda: None)  # wakes the loop
+
+        with _on_stop(stop):
+            return await work
 
     try:
         return asyncio.run(stoppable())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+    finally:
+        work.close()  # it may never have started
+
+
+@contextlib.contextmanager
+def _on_stop(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    """Being told to end, or losing the terminal, is the same as Ctrl-C. What is ignored, as under nohup, stays so."""
+    numbers = [signal.SIGINT, signal.SIGTERM, *([] if sys.platform == "win32" else [signal.SIGHUP])]
+    with contextlib.ExitStack() as restore:
+        for number in numbers:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                restore.callback(signal.signal, number, signal.signal(number, handler))
+        yield

@@ -28,12 +28,17 @@ def command(
     max_images: options.MaxImages = None,
     constrain: options.Constrain = None,
     relay_dir: options.RelayDir = None,
+    grounder: options.Grounder = None,
+    grounder_base_url: options.GrounderBaseUrl = None,
+    grounder_dialect: options.GrounderDialect = None,
+    zoom: options.Zoom = None,
     device: Annotated[
         list[str] | None, option("Device", "browser (default) or none. Repeatable.", metavar="NAME")
     ] = None,
     start: Annotated[str | None, option("Device", "The first page.", metavar="URL")] = None,
     viewport: Annotated[str | None, option("Device", "Default: 1280x720, or the dialect's.", metavar="WxH")] = None,
     headless: options.Headless = None,
+    browser_path: options.BrowserPath = None,
     profile: Annotated[Path | None, option("Device", "A browser profile that lasts.", metavar="DIR")] = None,
     attach: Annotated[str | None, option("Device", "A running Chrome's debugging address.", metavar="URL")] = None,
     shell: Annotated[bool | None, option("Device", "Offer a shell on this machine.", "--shell")] = None,
@@ -64,35 +69,41 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Carry out a task."""
-    from handeye.assembly.agent import Agent
-    from handeye.cli.output import command_output, until_stopped
-    from handeye.cli.progress import Progress
-    from handeye.runs.reader import load_run
-    from handeye.runs.report import write_report
-
-    progress = Progress()
-
-    async def work() -> "Trajectory":
-        async with Agent(on_event=progress, **options.given(context, "task", "as_json")) as agent:
-            return await agent.run(task)
+    from handeye.cli.output import command_output
 
     with command_output(as_json) as output:
-        try:
-            run = until_stopped(work())
-        except KeyboardInterrupt:
-            if not progress.path:
-                raise
-            write_report(run := load_run(progress.path))
-        finally:
-            progress.pause()
+        run = _carry_out(task, options.given(context, "task", "as_json"))
         output.result(*_summary(run))
     raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
 
 
-def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
-    from handeye.runs.report import words
+def _carry_out(task: str, settings: dict[str, Any]) -> "Trajectory":
+    from handeye.assembly.agent import Agent
+    from handeye.cli.output import until_stopped
+    from handeye.cli.progress import Progress
+    from handeye.runs.reader import load_run
 
-    report = run.path / "report.html"
+    async def work() -> "Trajectory":
+        async with agent:
+            return await agent.run(task)
+
+    progress = Progress()
+    agent = Agent(on_event=progress, **settings)
+    try:
+        progress.wait("starting")
+        return until_stopped(work())
+    except KeyboardInterrupt:
+        if not progress.path:
+            raise
+        return load_run(progress.path)
+    finally:
+        progress.pause()
+
+
+def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
+    from handeye.runs.report import REPORT_FILE, words
+
+    report = run.path / REPORT_FILE
     fields = run.model_dump(mode="json", include={"path", "outcome", "message", "answer", "seconds", "cost"}) | {
         "report": str(report),
         "verified": run.verified,
@@ -102,6 +113,7 @@ def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     }
     spent = [words.counted(len(run.steps), "step"), words.duration(run.seconds)]
     spent += [words.counted(run.usage.tokens, "token")] if run.usage.tokens else []
+    spent += [f"cost {run.cost:.4g}"] if run.cost else []
     lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {run.message}"]
     lines += [] if run.answer is None else [f"Answer: {words.plain(run.answer)}"]
     return fields, "\n".join([*lines, f"Report: {report}"])

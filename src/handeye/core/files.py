@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+DRAFT_PREFIX = ".draft-"
+
 
 def data_folder() -> Path:
     return platformdirs.user_data_path("handeye", appauthor=False)
@@ -13,12 +15,15 @@ def data_folder() -> Path:
 def make_private_folder(path: Path) -> None:
     """Create a folder that only its owner can enter and that git ignores."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (path / ".gitignore").write_text("*\n", encoding="utf-8")
+    if not (ignore := path / ".gitignore").exists():
+        ignore.write_text("*\n", encoding="utf-8")
 
 
 def write_whole(path: Path, text: str) -> None:
     """Replace a file in one move. Only its owner can read it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(text)
-    Path(draft.name).replace(path)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
+        draft = Path(folder) / path.name
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)

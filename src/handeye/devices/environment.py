@@ -3,7 +3,10 @@
 import os
 import re
 
-_SENSITIVE = re.compile(r"^HANDEYE_|(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
+_SENSITIVE = re.compile(
+    r"^HANDEYE_|((^|_)(KEY|PASS|PAT)|_PWD|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|$)",
+    re.IGNORECASE,
+)
 
 
 def child_environment() -> dict[str, str]:

@@ -6,21 +6,20 @@ import os
 import platform
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
-
-import psutil
 
 from handeye.core.actions import Action, Shell
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.observation import Observation, Target
 from handeye.core.protocols import Device, Effect
+from handeye.devices import reaper
 from handeye.devices.environment import child_environment
 
 KEPT_BYTES = 3500  # of the output's start, and again of its end
 DRAIN_SECONDS = 0.05  # after the shell exits, for output still on its way; a child may hold the pipe for ever
-_MARK = "HANDEYE_COMMAND"  # inherited by all that a command starts, wherever it moves in the process tree
 _SYSTEM_PATHS = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 
 
@@ -58,14 +57,20 @@ class WithShell:
         self._device = device
         self._confined = confined
         self._workspace = Path()
-        self._commands: dict[str, asyncio.SubprocessTransport] = {}
+        self._mark = secrets.token_hex(8)
+        self._cleanup = contextlib.ExitStack()
         shell = "PowerShell" if sys.platform == "win32" else "bash"
         reach = "can see only that folder and has no network" if confined else "runs with the user's own rights"
         description = (
             f"{shell} on the user's {platform.system()} machine. Each command starts afresh in the workspace folder "
             f"and {reach}. Files persist; the current folder and variables do not. There is no input to read."
         )
-        extra = {"actions": (*device.info.actions, "shell"), "shell": description, "shell_confined": confined}
+        extra = {
+            "actions": (*device.info.actions, "shell"),
+            "shell": description,
+            "shell_confined": confined,
+            "disposable": device.info.disposable and confined,  # this machine is real, whatever the screen is
+        }
         self.info = device.info.model_copy(update=extra)
 
     async def begin(self, workspace: Path) -> None:
@@ -76,6 +81,8 @@ class WithShell:
             status, output = await self._run("true", timeout=30)
             if status != 0:
                 raise SetupError(f"bubblewrap cannot confine a shell on this machine: {output}")
+        else:
+            self._start_reaper()
         await self._device.begin(workspace)
 
     async def observe(self) -> Observation:
@@ -95,10 +102,24 @@ class WithShell:
 
     async def close(self) -> None:
         """End what the commands left running. The device beneath is its owner's to close."""
-        self._end(set(self._commands))
+        self._cleanup.close()
+        reaper.end_marked(self._mark)
+
+    def _start_reaper(self) -> None:
+        """Commands must not outlive this process, even if it is killed. bubblewrap sees to that itself."""
+        watcher = subprocess.Popen(
+            [sys.executable, "-P", reaper.__file__, self._mark],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=child_environment(),
+            start_new_session=True,
+        )
+        self._cleanup.enter_context(watcher)
+        self._cleanup.callback(watcher.kill)
 
     async def _run(self, command: str, timeout: float) -> tuple[int | None, str]:
-        mark = secrets.token_hex(8)
+        mark = self._mark + secrets.token_hex(8)
         try:
             transport, output = await asyncio.get_running_loop().subprocess_exec(
                 _Output,
@@ -106,12 +127,12 @@ class WithShell:
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,
                 cwd=self._workspace,
-                env=child_environment() | {_MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
+                env=child_environment() | {reaper.MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             raise ActionFailed(f"The command could not be started: {error}") from None
-        self._commands[mark] = transport
+        self._cleanup.callback(transport.close)
         try:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(output.exited.wait(), timeout)
@@ -119,7 +140,11 @@ class WithShell:
             return transport.get_returncode(), output.text()
         finally:
             if not output.exited.is_set():
-                self._end({mark})
+                if sys.platform != "win32":
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(transport.get_pid(), signal.SIGKILL)
+                reaper.end_marked(mark)
+                await output.exited.wait()
 
     def _arguments(self, command: str) -> list[str]:
         if sys.platform == "win32":
@@ -137,16 +162,3 @@ class WithShell:
             *("--setenv", "LANG", "C.UTF-8"),
             *bash,
         ]
-
-    def _end(self, marks: set[str]) -> None:
-        """End these commands and all that they started."""
-        for mark in marks:
-            transport = self._commands.pop(mark)
-            if sys.platform != "win32" and transport.get_returncode() is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(transport.get_pid(), 9)
-            transport.close()
-        for process in psutil.process_iter() if marks else ():
-            with contextlib.suppress(psutil.Error):
-                if process.environ().get(_MARK) in marks:
-                    process.kill()

@@ -10,13 +10,13 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from handeye.core.errors import SetupError
-from handeye.core.files import make_private_folder, write_whole
+from handeye.core.files import DRAFT_PREFIX, make_private_folder, write_whole
 from handeye.evaluation.scores import Result
 
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
 RESULTS_FILE = "results.jsonl"
-_OWN_FILES = {".gitignore", ".lock"}
+_OWN_FILES = (".gitignore", ".lock", DRAFT_PREFIX)  # all that a kill at the very start can leave
 
 
 @contextlib.contextmanager
@@ -26,7 +26,7 @@ def claim(folder: Path, manifest: dict[str, Any]) -> Iterator[None]:
     wanted = json.loads(json.dumps({"format": FORMAT} | manifest))
     try:
         if not path.exists():
-            if folder.exists() and {entry.name for entry in folder.iterdir()} - _OWN_FILES:
+            if folder.exists() and not all(entry.name.startswith(_OWN_FILES) for entry in folder.iterdir()):
                 raise SetupError(f"{folder} holds other files. Give --out a new or empty folder.")
             make_private_folder(folder)
         lock = FileLock(folder / ".lock", timeout=0).acquire()

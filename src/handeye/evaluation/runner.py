@@ -10,7 +10,7 @@ from typing import Any
 
 from handeye.agent.users import Nobody
 from handeye.assembly.agent import Agent
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.settings import Settings, listed, read_text, user_path
 from handeye.core import registry
 from handeye.core.errors import SetupError
 from handeye.core.files import write_whole
@@ -29,7 +29,8 @@ async def evaluate(
     suite: str,
     *,
     model: str | Model | None = None,
-    tasks: Sequence[str] = (),
+    tools: Sequence[Callable[..., Any] | str | Path] | None = None,
+    tasks: str | Sequence[str] = (),
     episodes: int | None = None,
     seed: int = 0,
     parallel: int = 4,
@@ -42,16 +43,16 @@ async def evaluate(
     """Score a model. `options` are the fields of `Settings`. The same `out` goes on where it stopped."""
     if not 0 < parallel <= MAX_PARALLEL:
         raise SetupError(f"--parallel takes 1 to {MAX_PARALLEL:,}.")
+    tasks = sorted(listed(tasks))
     given = Settings.resolve(options, config)
-    path = Path(out or given.runs_dir / f"eval-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    path = path.expanduser().resolve()
+    path = user_path(out or given.runs_dir / f"eval-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}").resolve()
     async with contextlib.AsyncExitStack() as cleanup:
         source: Suite = registry.load("suite", suite)(browser_path=given.browser_path)
         cleanup.push_async_callback(source.close)
         planned = plan(suite, source.task_ids(), tasks, episodes, seed)
         max_steps = given.max_steps if "max_steps" in given.model_fields_set else source.max_steps
         options |= {"max_steps": max_steps, "runs_dir": path / "runs"}
-        agent = await cleanup.enter_async_context(Agent(model, user=Nobody(), config=config, **options))
+        agent = await cleanup.enter_async_context(Agent(model, tools=tools, user=Nobody(), config=config, **options))
         scope = {
             "suite": suite,
             "suite_version": source.version,
@@ -59,7 +60,7 @@ async def evaluate(
             "episodes": len(planned),
             "seed": seed,
         }
-        cleanup.enter_context(folder.claim(path, scope | _scored_settings(agent.settings)))
+        cleanup.enter_context(folder.claim(path, scope | _scored_settings(agent)))
 
         # An episode that the environment spoiled is tried again.
         earlier = (result for result in folder.read_results(path) if result.verdict.status != "env_error")
@@ -79,8 +80,10 @@ async def evaluate(
         return final
 
 
-def _scored_settings(settings: Settings) -> dict[str, Any]:
+def _scored_settings(agent: Agent) -> dict[str, Any]:
+    settings = agent.settings
     values = settings.model_dump(mode="json", exclude=_NO_EFFECT_ON_SCORE)
+    values["tools"] = [tool.spec.model_dump() for tool in agent.conditions.tools]
     if settings.system_prompt:
         values["system_prompt"] = hashlib.sha256(read_text(settings.system_prompt).encode()).hexdigest()
     return values

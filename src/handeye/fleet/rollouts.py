@@ -1,6 +1,7 @@
 """Episodes in environments, several at a time. A long one holds up only its own worker."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -39,7 +40,8 @@ async def roll_out(agent: Agent, suite: Suite, task: Task) -> Rollout:
         episode.judge(verdict)
         return Rollout(task, verdict, trajectory.model_copy(update={"verdict": verdict}))
     finally:
-        await environment.release()
+        with contextlib.suppress(DeviceError):  # the verdict stands, and the other episodes go on
+            await environment.release()
 
 
 async def roll_out_all(

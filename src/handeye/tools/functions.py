@@ -1,20 +1,21 @@
 """Typed Python functions as tools."""
 
 import asyncio
-import contextlib
+import contextvars
 import inspect
 import runpy
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
-from pydantic import JsonValue, PydanticUserError, ValidationError, create_model
+from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from handeye.core.actions import ACTION_TYPES
-from handeye.core.base import Frozen, explain
+from handeye.core.base import explain
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.situation import ToolSpec
 
@@ -31,12 +32,11 @@ class Tool:
         self._function = function
         self._timeout = timeout
         try:
-            parameters = inspect.signature(function, eval_str=True).parameters.values()
-            fields: dict[str, Any] = {parameter.name: _field(name, parameter) for parameter in parameters}
-            self._arguments = create_model(name, __base__=Frozen, **fields)
-            schema = self._arguments.model_json_schema()
-        except (NameError, PydanticUserError) as error:
-            raise SetupError(f"The parameters of the tool {name} cannot be described as JSON: {error}") from None
+            self._arguments = _checker(name, inspect.signature(function, eval_str=True))
+            schema = self._arguments.json_schema()
+        except (NameError, ValueError, PydanticUserError) as error:
+            cause = str(error).splitlines()[0]
+            raise SetupError(f"The parameters of the tool {name} cannot be described as JSON: {cause}") from None
         description = inspect.getdoc(function) or ""
         self.spec = ToolSpec(name=name, description=description, parameters=schema, read_only=read_only)
 
@@ -45,23 +45,27 @@ class Tool:
 
     async def run(self, arguments: dict[str, JsonValue]) -> str:
         """Whatever goes wrong in the function is an observation for the model, not the end of the run."""
-        try:
-            checked = dict(self._arguments.model_validate(arguments))
-        except ValidationError as error:
-            raise ActionFailed(f"Wrong arguments: {explain(error)}") from None
         limit = asyncio.timeout(self._timeout)
         try:
             async with limit:
-                result = await _in_thread(lambda: self._function(**checked))
+                result = await _in_thread(partial(self._function, **self._checked(arguments)))
                 if inspect.isawaitable(result):
                     result = await result
+            if result is None or isinstance(result, str):
+                return result or ""
+            return to_json(result, serialize_unknown=True, bytes_mode="base64").decode()
+        except ActionFailed:
+            raise
         except (Exception, SystemExit) as error:
             if limit.expired():
                 raise ActionFailed(f"No result after {self._timeout:g} s. It may still take effect.") from None
             raise ActionFailed(f"{type(error).__name__}: {error}") from error
-        if result is None or isinstance(result, str):
-            return result or ""
-        return to_json(result, serialize_unknown=True, bytes_mode="base64").decode()
+
+    def _checked(self, arguments: dict[str, JsonValue]) -> dict[str, Any]:
+        try:
+            return self._arguments.validate_python(arguments)
+        except ValidationError as error:
+            raise ActionFailed(f"Wrong arguments: {explain(error)}") from None
 
 
 @overload
@@ -77,18 +81,27 @@ def load_tools(path: Path) -> list[Tool]:
     """The functions marked with `@handeye.tool` in a Python file."""
     try:
         names = runpy.run_path(str(path))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise SetupError(f"Cannot load tools from {path}: {type(error).__name__}: {error}") from error
-    if not (tools := [value for value in names.values() if isinstance(value, Tool)]):
+    if not (tools := list(dict.fromkeys(value for value in names.values() if isinstance(value, Tool)))):
         raise SetupError(f"{path} has no function marked with @handeye.tool.")
     return tools
 
 
-def _field(tool_name: str, parameter: inspect.Parameter) -> tuple[Any, Any]:
-    if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-        raise SetupError(f"The tool {tool_name} can take only named parameters, which {parameter} is not.")
-    annotation = JsonValue if parameter.annotation is parameter.empty else parameter.annotation
-    return annotation, ... if parameter.default is parameter.empty else parameter.default
+def _checker(tool_name: str, signature: inspect.Signature) -> TypeAdapter[dict[str, Any]]:
+    """Checks and converts arguments for a function with this signature, without calling it."""
+    for parameter in signature.parameters.values():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise SetupError(f"The tool {tool_name} can take only named parameters, which {parameter} is not.")
+
+    def gather(**arguments: Any) -> dict[str, Any]:
+        return arguments
+
+    vars(gather)["__signature__"] = signature
+    gather.__annotations__ = {
+        name: each.annotation for name, each in signature.parameters.items() if each.annotation is not each.empty
+    }
+    return TypeAdapter(gather)  # type: ignore[arg-type]  # pydantic takes functions too
 
 
 async def _in_thread(work: Callable[[], Any]) -> Any:
@@ -97,11 +110,12 @@ async def _in_thread(work: Callable[[], Any]) -> Any:
 
     def run() -> None:
         if future.set_running_or_notify_cancel():
-            with contextlib.suppress(RuntimeError):  # the loop may be gone by now
-                try:
-                    future.set_result(work())
-                except BaseException as error:
-                    future.set_exception(error)
+            try:
+                future.set_result(work())
+            except StopIteration:  # which no asyncio future can hold
+                future.set_exception(RuntimeError("StopIteration"))
+            except BaseException as error:
+                future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
     return await asyncio.wrap_future(future)
