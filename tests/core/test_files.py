@@ -1,0 +1,35 @@
+import pytest
+from PIL import Image
+
+from handeye.core import registry
+from handeye.core.errors import SetupError
+from handeye.core.files import make_private_folder, write_whole
+from handeye.core.frames import Frame
+
+
+def test_a_private_folder_is_ignored_by_git_and_keeps_an_existing_ignore_file(tmp_path):
+    make_private_folder(tmp_path / "new")
+    assert ((tmp_path / "new").stat().st_mode & 0o777, (tmp_path / "new/.gitignore").read_text()) == (0o700, "*\n")
+    (tmp_path / ".gitignore").write_text("mine")
+    make_private_folder(tmp_path)
+    assert (tmp_path / ".gitignore").read_text() == "mine"
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    write_whole(tmp_path / "file", "old")
+    with pytest.raises(UnicodeEncodeError):
+        write_whole(tmp_path / "file", "\ud800")
+    assert [(path.read_text(), path.stat().st_mode & 0o777) for path in tmp_path.iterdir()] == [("old", 0o600)]
+
+
+def test_a_saved_frame_is_read_back_from_its_folder(tmp_path):
+    frame = Frame.from_image(Image.new("RGBA", (30, 20), "red"))
+    data = frame.read()
+    frame.save(tmp_path)
+    stored = Frame.model_validate_json(frame.model_dump_json(), context={"images": tmp_path})
+    assert (stored, stored.read(), stored.image().size) == (frame, data, (30, 20))
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(SetupError, match=r"Unknown device 'toaster'.*browser"):
+        registry.load("device", "toaster")

@@ -1,0 +1,192 @@
+import asyncio
+import json
+import signal
+import socket
+
+import pytest
+
+import handeye
+from commands import Command, script
+from handeye import Scripted, SetupError
+from handeye.core import registry
+from handeye.core.errors import DeviceError, ModelUnavailable
+from handeye.core.trajectory import Verdict
+from handeye.devices.none import NoScreen
+from handeye.evaluation.plan import plan
+from handeye.evaluation.scores import wilson
+from playing import FINISH, Answering, call, says, text_of
+
+
+class Quiz:
+    """A user's own suite, whose tasks are named for where they break."""
+
+    max_steps, version = 3, "1"
+
+    def __init__(self):
+        self.broken = True
+        self.released = []
+
+    def task_ids(self):
+        return ["easy", "hard", "reset", "observe", "evaluate", "release"]
+
+    def environment(self, task):
+        return Question(self, task)
+
+    async def close(self):
+        pass
+
+
+class Question(NoScreen):
+    def __init__(self, quiz, task):
+        super().__init__()
+        self.quiz, self.task = quiz, task
+
+    def break_at(self, place):
+        if self.quiz.broken and self.task.id == place:
+            raise DeviceError(f"broke at {place}")
+
+    async def reset(self):
+        self.break_at("reset")
+        return self.task.model_copy(update={"instruction": f"Answer the {self.task.id} one."}), [self]
+
+    async def observe(self):
+        self.break_at("observe")
+        return await super().observe()
+
+    async def is_over(self):
+        return False
+
+    async def evaluate(self, trajectory):
+        self.break_at("evaluate")
+        right = self.task.id != "hard"
+        return Verdict(status="passed" if right else "failed", score=right)
+
+    async def release(self):
+        self.quiz.released.append(self.task.id)
+        self.break_at("release")
+
+
+@pytest.fixture
+def quiz(monkeypatch):
+    quiz, load = Quiz(), registry.load
+    monkeypatch.setattr(registry, "load", lambda kind, name: (lambda **_: quiz) if name == "quiz" else load(kind, name))
+    return quiz
+
+
+@pytest.fixture
+def evaluate(quiz, tmp_path):
+    return lambda **options: handeye.evaluate(
+        "quiz", **{"model": Answering(lambda _: FINISH), "out": tmp_path} | options
+    )
+
+
+def lines(folder):
+    path = folder / "results.jsonl"
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+async def test_e2_environment_errors_are_their_own_outcome_and_only_they_are_tried_again(evaluate, quiz, tmp_path):
+    score = await evaluate()
+    assert (score.episodes, score.passed, score.failed, score.env_error) == (6, 2, 1, 3)
+    assert (score.success_rate, score.success_rate_without_env_errors) == (2 / 6, 2 / 3)
+    assert sorted(quiz.released) == sorted(quiz.task_ids())
+    quiz.broken, quiz.released = False, []
+    score = await evaluate()
+    assert (score.episodes, score.passed, score.failed, score.env_error) == (6, 5, 1, 0)
+    assert sorted(quiz.released) == ["evaluate", "observe", "reset"]
+    assert json.loads((tmp_path / "score.json").read_text())["passed"] == 5
+
+
+async def test_each_result_leads_to_its_judged_run(evaluate, tmp_path):
+    await evaluate(tasks="hard")
+    (result,) = lines(tmp_path)
+    run = handeye.load_run(tmp_path / result["run"])
+    assert (run.outcome, run.verified, run.settings["max_steps"]) == ("done", False, 3)
+
+
+async def test_parallel_episodes_overlap_up_to_the_limit(evaluate):
+    together, inside, most = asyncio.Barrier(3), set(), []
+
+    async def meet(request):
+        inside.add(asyncio.current_task())
+        most.append(len(inside))
+        await asyncio.wait_for(together.wait(), 20)
+        inside.remove(asyncio.current_task())
+        return FINISH
+
+    score = await evaluate(model=Answering(meet), tasks="easy", episodes=9, parallel=3)
+    assert (score.passed, max(most)) == (9, 3)
+
+
+async def test_functions_are_offered_as_tools(evaluate):
+    @handeye.tool(read_only=True)
+    def hint():
+        return "look left"
+
+    model = Scripted([says(call("hint")), FINISH])
+    await evaluate(model=model, tasks="easy", tools=[hint])
+    assert "look left" in text_of(model.requests[1])
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"temperature": 1}, {"max_steps": 9}, {"episodes": 2}, {"tasks": "hard"}]
+)
+async def test_e1_other_settings_are_refused_by_name(evaluate, tmp_path, change):
+    await evaluate(tasks="easy")
+    with pytest.raises(SetupError, match=f"{next(iter(change))} was"):
+        await evaluate(**{"tasks": "easy"} | change)
+    assert len(lines(tmp_path)) == 1
+
+
+async def test_a_folder_in_use_is_refused(evaluate):
+    async def try_meanwhile(request):
+        with pytest.raises(SetupError, match="Another evaluation"):
+            await evaluate(tasks="easy")
+        return FINISH
+
+    assert (await evaluate(model=Answering(try_meanwhile), tasks="easy")).outcomes == {"done": 1}
+
+
+async def test_a_torn_last_line_is_run_again(evaluate, tmp_path):
+    await evaluate(tasks="easy", episodes=3)
+    (tmp_path / "results.jsonl").write_bytes((tmp_path / "results.jsonl").read_bytes()[:-9])
+    assert (await evaluate(tasks="easy", episodes=3, parallel=1)).passed == 3
+    assert sorted(result["seed"] for result in lines(tmp_path)) == [0, 1, 2]
+
+
+async def test_an_unreachable_model_aborts_rather_than_scores(evaluate, tmp_path):
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelUnavailable):
+            await evaluate(model="any", base_url=f"http://127.0.0.1:{unserved.getsockname()[1]}/v1", tasks="easy")
+    assert lines(tmp_path) == []
+    assert not (tmp_path / "score.json").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["kill-9", "ctrl-c"])
+def test_e2_a_stopped_evaluation_resumes_without_duplicates(tmp_path, stop):
+    job = ("eval", "miniwob", "--task", "click-test", "--episodes", 8, "--parallel", 2, "--out", "out", "--json")
+    first = Command(tmp_path, *job, *script(tmp_path, *[FINISH] * 8))
+    first.until(lambda: len(lines(tmp_path / "out")) >= 2)
+    first.send(stop, group=stop == signal.SIGINT)
+    assert first.finish().status == {signal.SIGKILL: -9, signal.SIGINT: 1}[stop]
+    assert "Traceback" not in first.err
+    kept = lines(tmp_path / "out")
+    assert len(kept) < 8
+    second = Command(tmp_path, *job, *script(tmp_path, *[FINISH] * 8)).finish()
+    expected = {"episodes": 8, "passed": 0, "failed": 8, "env_error": 0, "success_rate": 0}
+    assert (second.status, second.json | expected) == (0, second.json)
+    assert lines(tmp_path / "out")[: len(kept)] == kept
+    assert sorted(result["seed"] for result in lines(tmp_path / "out")) == list(range(8))
+
+
+def test_every_task_comes_once_before_any_comes_again():
+    tasks = plan("s", ["a1", "a2", "a3", "b"], ["a*"], 5, seed=7)
+    assert sorted((task.id, task.seed) for task in tasks[:3]) == [("a1", 7), ("a2", 7), ("a3", 7)]
+    assert [task.seed for task in tasks[3:]] == [8, 8]
+    assert tasks == plan("s", ["a1", "a2", "a3", "b"], ["a*"], 5, seed=7)
+
+
+@pytest.mark.parametrize(("passed", "interval"), [(0, (0, 0.2775)), (5, (0.2366, 0.7634)), (10, (0.7225, 1))])
+def test_the_wilson_interval(passed, interval):
+    assert wilson(passed, 10) == pytest.approx(interval, abs=1e-4)
