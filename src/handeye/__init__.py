@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from handeye.models.scripted import Scripted
     from handeye.runs.reader import load_run
     from handeye.runs.report import write_report
+    from handeye.sandbox.device import Sandbox
     from handeye.tools.functions import tool
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Browser",
     "Desktop",
     "HandeyeError",
+    "Sandbox",
     "Scripted",
     "SetupError",
     "Task",
@@ -43,6 +45,7 @@ _HOMES = {
     "Browser": "devices.browser",
     "Desktop": "devices.desktop",
     "HandeyeError": "core.errors",
+    "Sandbox": "sandbox.device",
     "Scripted": "models.scripted",
     "SetupError": "core.errors",
     "Task": "core.trajectory",

@@ -10,6 +10,7 @@ from handeye import Agent, Scripted
 from handeye.cli.output import until_stopped
 from handeye.core.errors import ModelRefused, ModelUnavailable
 from handeye.core.messages import Reply, Usage
+from handeye.core.protocols import Lease
 from handeye.core.trajectory import Verdict
 from playing import FINISH, Answering, call, says, statuses, text_of
 
@@ -100,7 +101,7 @@ async def test_m4_a_wrong_call_is_named_and_none_of_its_batch_runs(play, browse,
 
 async def test_m6_a_claim_and_its_check_are_kept_apart(tmp_path, browse):
     episode = await Agent(Scripted([FINISH]), runs_dir=tmp_path).play(
-        handeye.Task(instruction="Save"), [await browse("")]
+        Lease(handeye.Task(instruction="Save"), [await browse("")])
     )
     assert episode.trajectory().verified is None
     episode.judge(Verdict(status="failed", score=0, reason="nothing was saved"))

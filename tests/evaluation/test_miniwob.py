@@ -25,8 +25,8 @@ def attempt(suite, tmp_path):
 async def opening(suite, name, seed):
     environment = suite.environment(Task(instruction="", id=name, seed=seed))
     try:
-        task, (browser,) = await environment.reset()
-        return task.instruction, (await browser.observe()).elements
+        lease = await environment.reset()
+        return lease.task.instruction, (await lease.devices[0].observe()).elements
     finally:
         await environment.release()
 
@@ -58,7 +58,7 @@ async def test_another_seed_gives_another_page(suite):
 async def test_there_is_no_ten_second_clock(suite):
     environment = suite.environment(Task(instruction="", id="click-test", seed=1))
     try:
-        _, (browser,) = await environment.reset()
+        (browser,) = (await environment.reset()).devices
         await browser.page.clock.install()
         await browser.page.reload()
         await browser.page.wait_for_function("core.ept0")

@@ -10,6 +10,7 @@ from commands import Command, script
 from handeye import Scripted, SetupError
 from handeye.core import registry
 from handeye.core.errors import DeviceError, ModelUnavailable
+from handeye.core.protocols import Lease
 from handeye.core.trajectory import Verdict
 from handeye.devices.none import NoScreen
 from handeye.evaluation.plan import plan
@@ -47,7 +48,7 @@ class Question(NoScreen):
 
     async def reset(self):
         self.break_at("reset")
-        return self.task.model_copy(update={"instruction": f"Answer the {self.task.id} one."}), [self]
+        return Lease(self.task.model_copy(update={"instruction": f"Answer the {self.task.id} one."}), [self])
 
     async def observe(self):
         self.break_at("observe")
@@ -69,7 +70,9 @@ class Question(NoScreen):
 @pytest.fixture
 def quiz(monkeypatch):
     quiz, load = Quiz(), registry.load
-    monkeypatch.setattr(registry, "load", lambda kind, name: (lambda **_: quiz) if name == "quiz" else load(kind, name))
+    monkeypatch.setattr(
+        registry, "load", lambda kind, name: (lambda *_, **__: quiz) if name == "quiz" else load(kind, name)
+    )
     return quiz
 
 

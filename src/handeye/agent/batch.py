@@ -10,11 +10,10 @@ from handeye.agent.secrets import Vault
 from handeye.core import actions
 from handeye.core.actions import Action
 from handeye.core.errors import ActionFailed
-from handeye.core.protocols import Device, Effect, Proposal, User
+from handeye.core.protocols import Device, Effect, Proposal, Tool, User
 from handeye.core.trajectory import ActionResult, Ruling
 from handeye.core.wording import quoted, shortened
 from handeye.runs.events import Event, Intended, Resulted
-from handeye.tools.functions import Tool
 
 MAX_OUTPUT = 8000  # characters
 _NEEDS_NO_SCREEN = (actions.Note, actions.Wait)
@@ -113,7 +112,7 @@ class Batches:
         match action:
             case actions.Note() | actions.Finish():
                 return Effect()
-            case actions.Wait():
+            case actions.Wait() if "wait" not in self.device.info.actions:  # else its time is its own
                 await asyncio.sleep(action.seconds)
                 return Effect()
             case actions.Switch():

@@ -19,14 +19,13 @@ from handeye.core.actions import Finish
 from handeye.core.errors import SetupError
 from handeye.core.messages import ModelCall, Usage
 from handeye.core.observation import Observation
-from handeye.core.protocols import Device, Gate, User
+from handeye.core.protocols import Device, Gate, Tool, User
 from handeye.core.situation import WHOLE_STEPS, Offer, Situation
 from handeye.core.trajectory import Decision, Outcome, Step, Task, Trajectory, Verdict
 from handeye.dialects.budget import estimate_usage
 from handeye.runs import events
 from handeye.runs.reader import load_run
 from handeye.runs.writer import RunWriter
-from handeye.tools.functions import Tool
 
 MAX_DECLINES = 2
 MAX_INSTRUCTION = 100_000  # characters

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from handeye.core.actions import Finish
 from handeye.core.errors import ContextOverflow, MalformedReply, ModelError
 from handeye.core.messages import ContextBudget, Message, ModelCall, Reply, Request
 from handeye.core.protocols import Dialect, Model
@@ -109,3 +110,10 @@ def _below(request: Request, budget: ContextBudget) -> ContextBudget:
         return ContextBudget(tokens=budget.tokens, images=images - 1)
     tokens = min(budget.tokens, request_tokens(request.messages) + request.sampling.max_tokens)
     return ContextBudget(tokens=max(tokens * 3 // 4, 1), images=budget.images)
+
+
+class Idle:
+    """Claims success at once. No task may pass for it."""
+
+    async def decide(self, situation: Situation, record: Callable[[ModelCall], None]) -> Decision:
+        return Decision(actions=(Finish(status="success"),), conclusion="Do nothing")

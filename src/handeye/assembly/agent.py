@@ -14,7 +14,7 @@ from handeye.agent.episode import Conditions, Episode, Listener
 from handeye.agent.gate.rules import Rules
 from handeye.agent.grounding import GroundedPolicy
 from handeye.agent.loop import play
-from handeye.agent.policy import ModelPolicy
+from handeye.agent.policy import Idle, ModelPolicy
 from handeye.agent.secrets import Vault
 from handeye.agent.users import Terminal
 from handeye.assembly.devices import build_devices, with_shell
@@ -23,7 +23,7 @@ from handeye.assembly.settings import Settings, listed, read_text
 from handeye.core import registry
 from handeye.core.errors import SetupError
 from handeye.core.messages import ContextBudget
-from handeye.core.protocols import Device, Gate, Model, Policy, User
+from handeye.core.protocols import Device, Gate, Lease, Model, Policy, User
 from handeye.core.trajectory import Task, Trajectory
 from handeye.dialects.choose import dialect_name, preferred_viewport
 from handeye.dialects.handeye import Handeye, HandeyeNative
@@ -33,6 +33,7 @@ from handeye.runs.report import write_report
 from handeye.tools.functions import Tool, load_tools
 
 MIN_KEY_LENGTH = 12  # shorter values are stand-ins such as EMPTY, for servers that want no key
+WITHOUT_MODEL = ("reference", "idle")
 
 Devices = str | Device | Sequence[str | Device]
 
@@ -79,7 +80,7 @@ class Agent:
             limits=chosen,
             tools=offered,
             user=user or Terminal(),
-            gate=gate or Rules((tool.spec for tool in offered), read_only=chosen.read_only),
+            gate=gate,
             approve=chosen.approve,
             grants=chosen.grant,
             vault=Vault(chosen.secret, hidden=[key for key in keys if len(key) >= MIN_KEY_LENGTH]),
@@ -87,7 +88,9 @@ class Agent:
             listener=on_event,
         )
         self._owns_model = model is None or isinstance(model, str)
-        if model is None or isinstance(model, str):
+        if isinstance(model, str | None) and chosen.model in WITHOUT_MODEL:
+            model = None
+        elif model is None or isinstance(model, str):
             model = open_model(
                 chosen.model, base_url=chosen.base_url, relay_dir=chosen.relay_dir, constrain=chosen.constrain
             )
@@ -119,39 +122,49 @@ class Agent:
             for each in own:
                 cleanup.push_async_callback(each.close)
             devices = [own.pop(0) if isinstance(each, str) else each for each in wanted]
-            episode = await cleanup.enter_async_context(self._episode(task, devices))
+            policy = self._policy(lease := Lease(task, devices))
+            episode = await cleanup.enter_async_context(self._episode(lease))
             trajectory = functools.cache(episode.trajectory)
             reporting.callback(lambda: write_report(trajectory()))
-            await play(episode, self._policy())
+            await play(episode, policy)
         return trajectory()
 
-    async def play(
-        self, task: Task, devices: Sequence[Device], is_over: Callable[[], Awaitable[bool]] | None = None
-    ) -> Episode:
+    async def play(self, lease: Lease, is_over: Callable[[], Awaitable[bool]] | None = None) -> Episode:
         """One episode on devices that someone else opens and closes."""
-        async with self._episode(task, devices) as episode:
-            await play(episode, self._policy(), is_over)
+        policy = self._policy(lease)
+        async with self._episode(lease) as episode:
+            await play(episode, policy, is_over)
         return episode
 
     async def close(self) -> None:
-        if self._owns_model:
+        if self.model and self._owns_model:
             await self.model.close()
         if self._grounder and self._owns_grounder:
             await self._grounder.model.close()
 
     @contextlib.asynccontextmanager
-    async def _episode(self, task: Task, devices: Sequence[Device]) -> AsyncIterator[Episode]:
+    async def _episode(self, lease: Lease) -> AsyncIterator[Episode]:
+        devices, tools = lease.devices, [*self.conditions.tools, *lease.tools]
         equipped = [with_shell(device, self.settings) for device in devices]
         recorded: dict[str, Any] = self.conditions.settings | {"device": [device.info.name for device in devices]}
+        gate = self.conditions.gate or Rules((tool.spec for tool in tools), read_only=self.settings.read_only)
+        user = lease.user or self.conditions.user
         try:
-            yield Episode(task, equipped, replace(self.conditions, settings=recorded))
+            yield Episode(
+                lease.task, equipped, replace(self.conditions, settings=recorded, tools=tools, gate=gate, user=user)
+            )
         finally:
             for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
                 await shell.close()
 
-    def _policy(self) -> Policy:
+    def _policy(self, lease: Lease) -> Policy:
         settings = self.settings
+        if self.model is None:
+            if not (built_in := Idle() if settings.model == "idle" else lease.reference):
+                raise SetupError("This task has no reference solution. Those of `handeye eval sandbox` do.")
+            return built_in
         sampling = {"temperature": settings.temperature, "max_tokens": settings.reply_tokens}
+        policy: Callable[..., Policy]
         policy = functools.partial(GroundedPolicy, grounder=self._grounder) if self._grounder else ModelPolicy
         return policy(
             self.model,

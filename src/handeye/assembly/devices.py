@@ -55,6 +55,12 @@ def desktop(name: str, detail: str, settings: Settings) -> Device:
     return Desktop(start, name=name, monitor=int(detail or 1))
 
 
+def sandbox(name: str, detail: str, settings: Settings) -> Device:
+    from handeye.sandbox.device import Sandbox
+
+    return Sandbox(detail or "phone", start=settings.start, with_shell=settings.shell or settings.confined_shell)
+
+
 def no_screen(name: str, detail: str, settings: Settings) -> Device:
     _refuse_detail("none", detail)
     return NoScreen(name)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from handeye.cli import evaluate, grants, ground, login, report, run
+from handeye.cli import evaluate, grants, ground, login, report, run, sandbox
 from handeye.cli.parsing import Command, Group
 
 app = typer.Typer(
@@ -18,9 +18,11 @@ app = typer.Typer(
 )
 app.command("run", cls=Command)(run.command)
 app.command("eval", cls=Command)(evaluate.command)
+app.command("ground", cls=Command)(ground.command)
 app.command("report", cls=Command)(report.command)
 app.command("login", cls=Command)(login.command)
 app.command("grants", cls=Command)(grants.command)
+app.add_typer(sandbox.app, name="sandbox")
 
 
 def main() -> None:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from pydantic import JsonValue
+
 from handeye.core.actions import Action
 from handeye.core.messages import ContextBudget, ModelCall, Reply, Request
 from handeye.core.observation import Observation, Target
-from handeye.core.situation import DeviceInfo, Situation
+from handeye.core.situation import DeviceInfo, Situation, ToolSpec
 from handeye.core.trajectory import Decision, Ruling, Task, Trajectory, Verdict
 
 
@@ -60,10 +62,14 @@ class Dialect(Protocol):
     def grammar(self, situation: Situation) -> str:
         """The valid replies, for `Request.grammar`."""
 
-    def parse(self, text: str, situation: Situation) -> Decision:
-        """Raises `MalformedReply`, and nothing else, whatever the text."""
+    def parse(self, text: str, situation: Situation, request: Request | None = None) -> Decision:
+        """Raises `MalformedReply`, and nothing else, whatever the text.
 
-    def write(self, decision: Decision, situation: Situation) -> str:
+        `request` is what the text answers. Pixels count in the frame as it was sent there, or else as it would be
+        under the default budget.
+        """
+
+    def write(self, decision: Decision, situation: Situation, request: Request | None = None) -> str:
         """The reply that `parse` reads as this decision. Raises `ValueError` if the dialect cannot say it."""
 
 
@@ -105,11 +111,30 @@ class User(Protocol):
         """Return once the person has handed the device back; False if they did not help."""
 
 
+class Tool(Protocol):
+    @property
+    def spec(self) -> ToolSpec: ...
+
+    async def run(self, arguments: dict[str, JsonValue]) -> str:
+        """Raises `ActionFailed`, whose message the model gets."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    """What an environment provides for one episode."""
+
+    task: Task  # with its instruction, which may depend on the start state
+    devices: Sequence[Device]
+    user: User | None = None
+    tools: Sequence[Tool] = ()
+    reference: Policy | None = None  # a solution, if the task has one
+
+
 class Environment(Protocol):
     """The devices leased for one task, and its verifier. Raises `DeviceError` when it is broken."""
 
-    async def reset(self) -> tuple[Task, Sequence[Device]]:
-        """Set the start state. The task comes back with its instruction, which may depend on that state."""
+    async def reset(self) -> Lease:
+        """Set the start state."""
 
     async def is_over(self) -> bool:
         """Whether the environment has ended the episode itself."""
@@ -120,6 +145,8 @@ class Environment(Protocol):
 
 
 class Suite(Protocol):
+    """Made by its entry point from `detail`, which follows the colon in its name, and `browser_path`."""
+
     @property
     def max_steps(self) -> int: ...
 

@@ -44,10 +44,11 @@ async def evaluate(
     if not 0 < parallel <= MAX_PARALLEL:
         raise SetupError(f"--parallel takes 1 to {MAX_PARALLEL:,}.")
     tasks = sorted(listed(tasks))
+    name, _, detail = suite.partition(":")
     given = Settings.resolve(options, config)
     path = user_path(out or given.runs_dir / f"eval-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}").resolve()
     async with contextlib.AsyncExitStack() as cleanup:
-        source: Suite = registry.load("suite", suite)(browser_path=given.browser_path)
+        source: Suite = registry.load("suite", name)(detail, browser_path=given.browser_path)
         cleanup.push_async_callback(source.close)
         planned = plan(suite, source.task_ids(), tasks, episodes, seed)
         max_steps = given.max_steps if "max_steps" in given.model_fields_set else source.max_steps

@@ -23,10 +23,10 @@ async def roll_out(agent: Agent, suite: Suite, task: Task) -> Rollout:
     environment = suite.environment(task)
     try:
         try:
-            posed, devices = await environment.reset()
+            lease = await environment.reset()
         except DeviceError as error:
             return Rollout(task, _environment_fault(error))
-        episode = await agent.play(posed, devices, environment.is_over)
+        episode = await agent.play(lease, environment.is_over)
         if isinstance(episode.error, ModelUnavailable):
             raise episode.error
         trajectory = episode.trajectory()

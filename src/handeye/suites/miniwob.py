@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Route
 
-from handeye.core.errors import DeviceError, missing_extra
-from handeye.core.protocols import Device
+from handeye.core.errors import DeviceError, SetupError, missing_extra
+from handeye.core.protocols import Lease
 from handeye.core.trajectory import Task, Trajectory, Verdict
 from handeye.devices.browser import Browser, Chromium
 from handeye.devices.browser.process import reason
@@ -44,7 +44,9 @@ addEventListener("load", () => location.href.split("#")[0] === URL_OF_TASK && se
 class MiniWob:
     max_steps = 20
 
-    def __init__(self, browser_path: Path | None = None) -> None:
+    def __init__(self, detail: str = "", browser_path: Path | None = None) -> None:
+        if detail:
+            raise SetupError(f"Unknown suite 'miniwob:{detail}'. To choose tasks, use --task.")
         if not (package := find_spec("miniwob")) or not package.origin:
             raise missing_extra("MiniWoB++", "miniwob")
         self.version = f"miniwob {version('miniwob')}, adapter 1"
@@ -68,7 +70,7 @@ class MiniWobPage:
         self._browser = Browser(chromium=chromium, viewport=TASK_AREA, scale=SCALE, disposable=True)
         self._result: tuple[float, str] | None = None  # kept here, so that reloading the page gives no second try
 
-    async def reset(self) -> tuple[Task, Sequence[Device]]:
+    async def reset(self) -> Lease:
         url = f"http://{HOST}/miniwob/{self._task.id}.html"
         await self._browser.begin(Path(tempfile.gettempdir()))
         page = self._browser.page
@@ -84,7 +86,7 @@ class MiniWobPage:
         except Error as error:
             raise DeviceError(f"The page of {self._task.id} did not start: {reason(error)}") from None
         instruction = utterance["utterance"] if isinstance(utterance, dict) else utterance
-        return self._task.model_copy(update={"instruction": instruction}), [self._browser]
+        return Lease(self._task.model_copy(update={"instruction": instruction}), [self._browser])
 
     async def is_over(self) -> bool:
         return self._result is not None

@@ -27,7 +27,7 @@ class Rules:
     """Asks before what is risky. With `read_only`, refuses whatever is not known to be harmless."""
 
     def __init__(self, tools: Iterable[ToolSpec] = (), *, read_only: bool = False) -> None:
-        self._harmless_tools = {tool.name for tool in tools if tool.read_only}
+        self._tools = {tool.name: tool for tool in tools}
         self._read_only = read_only
 
     def rule(self, proposal: Proposal) -> Ruling:
@@ -37,12 +37,16 @@ class Rules:
         if risk is None:
             return Ruling()
         # Tools act outside the device, so its being disposable says nothing about them.
-        recorded_only = proposal.device.disposable and risk != "tool"
+        recorded_only = proposal.device.disposable
+        if isinstance(proposal.action, actions.ToolCall):
+            tool = self._tools.get(proposal.action.tool)
+            recorded_only = bool(tool and tool.disposable)
         return Ruling(kind="allow" if recorded_only else "ask", risk=risk, reason=REASONS[risk])
 
     def _risk(self, proposal: Proposal) -> Risk | None:
         if isinstance(proposal.action, actions.ToolCall):
-            return None if proposal.action.tool in self._harmless_tools else "tool"
+            tool = self._tools.get(proposal.action.tool)
+            return None if tool and tool.read_only else "tool"
         if isinstance(proposal.action, actions.Shell):
             return None if proposal.device.shell_confined else "shell"
         return screen_risk(proposal.action, proposal.target or Target())

@@ -45,6 +45,7 @@ class Chromium:
         profile: str | Path | None = None,
         attach: str | None = None,
         executable: str | Path | None = None,
+        flags: Sequence[str] = (),
     ) -> None:
         if attach and (profile or allow_hosts):
             raise SetupError(
@@ -61,11 +62,12 @@ class Chromium:
         self.allow_list = AllowList(allow_hosts)
         self.attach = attach
         self._executable = executable
+        self._flags = flags
         self._starting = asyncio.Lock()
         self._browser: playwright.Browser | None = None
         self._cleanup = contextlib.AsyncExitStack()
 
-    async def context(self, **options: Any) -> playwright.BrowserContext:
+    async def context(self, *, traced: bool = True, **options: Any) -> playwright.BrowserContext:
         """A new, empty session; or the one session of a profile or an attached browser."""
         async with self._starting:
             if self._browser is None or not self._browser.is_connected():
@@ -74,7 +76,8 @@ class Chromium:
                 await self.allow_list.enforce(self._browser)
             browser = self._browser
         context = browser.contexts[0] if self.attach or self.profile else await browser.new_context(**options)
-        await context.add_init_script(SCRIPT)
+        if traced:
+            await context.add_init_script(SCRIPT)
         # Playwright would dismiss any dialog that nobody listens for, in the person's own tabs too.
         context.on("dialog", lambda _: None)
         return context
@@ -99,7 +102,7 @@ class Chromium:
         launch: dict[str, Any] = {
             "executable_path": self._executable or find_browser(headless=self.headless),
             "headless": self.headless,
-            "args": [*_ARGUMENTS, *self.allow_list.arguments()],
+            "args": [*_ARGUMENTS, *self._flags, *self.allow_list.arguments()],
             "ignore_default_args": ["--hide-scrollbars"],  # they tell a model that there is more
             "env": child_environment(),
             # Chromium cannot sandbox itself as root.

@@ -1,0 +1,1 @@
+"""A world of apps, held as a value, with tasks that verify themselves."""

@@ -1,0 +1,1 @@
+"""The built-in apps. Every module here is loaded, and adds its app and its tasks."""

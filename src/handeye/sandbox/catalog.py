@@ -1,0 +1,39 @@
+"""Loads the apps and their tasks: ours, those of installed packages, and those in a user's files."""
+
+import importlib
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from handeye.core.errors import SetupError
+
+
+def load(files: Iterable[Path] = ()) -> None:
+    _load_installed()
+    for path in files:
+        _load_file(path.resolve())
+
+
+@cache
+def _load_installed() -> None:
+    package = importlib.import_module("handeye.sandbox.apps")
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        importlib.import_module(module.name)
+    for point in entry_points(group="handeye.sandbox"):
+        point.load()
+
+
+@cache
+def _load_file(path: Path) -> None:
+    spec = importlib.util.spec_from_file_location(f"handeye_sandbox.{path.stem}", path)
+    if not (spec and spec.loader and path.is_file()):
+        raise SetupError(f"{path} is not a Python file.")
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise SetupError(f"Cannot load {path}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,1 @@
+"""Tasks: how they are stated, solved, verified and checked."""

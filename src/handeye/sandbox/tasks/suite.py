@@ -1,0 +1,127 @@
+"""The sandbox's tasks as a suite and as environments."""
+
+import fnmatch
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from handeye.core.actions import Finish
+from handeye.core.errors import DeviceError, SetupError
+from handeye.core.protocols import Lease
+from handeye.core.trajectory import Step, Task, Trajectory, Verdict
+from handeye.sandbox import catalog, shell
+from handeye.sandbox.device import Sandbox
+from handeye.sandbox.interface import Kind
+from handeye.sandbox.renderer import Renderer
+from handeye.sandbox.systems import trouble
+from handeye.sandbox.tasks.problem import Problem
+from handeye.sandbox.tasks.reference import Reference
+from handeye.sandbox.tasks.templates import TEMPLATES, Template
+from handeye.sandbox.tasks.user import SimulatedUser
+from handeye.sandbox.tools import tools_of
+from handeye.sandbox.world import Language, Split, Variant, World
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What follows the colon in a suite's name, such as `sandbox:phone,test,zh,trouble`."""
+
+    device: Kind | None = None
+    split: Split | None = None  # none: every template, with the test split's seeds and words
+    language: Language | None = None
+    troubles: tuple[str, ...] = ()
+    draw: bool = True
+
+    @classmethod
+    def parse(cls, detail: str) -> Self:
+        choices = {"device": get_args(Kind), "split": get_args(Split), "language": get_args(Language)}
+        fields: dict[str, Any] = {}
+        for word in filter(None, (word.strip() for word in detail.split(","))):
+            name = next((name for name, values in choices.items() if word in values), None)
+            if name and name not in fields:
+                fields[name] = word
+            elif word == "trouble" or word in trouble.KINDS:
+                fields["troubles"] = (*fields.get("troubles", ()), *(trouble.KINDS if word == "trouble" else [word]))
+            elif word == "undrawn":
+                fields["draw"] = False
+            else:
+                known = "; ".join(" or ".join(values) for values in choices.values())
+                raise SetupError(
+                    f"{word!r} does not fit in the suite's name. After `sandbox:` come, with commas: {known}; "
+                    f"trouble, or any of {', '.join(trouble.KINDS)}; undrawn."
+                )
+        return cls(**fields)
+
+    def templates(self, patterns: Sequence[str] = ()) -> list[Template]:
+        admitted = [
+            name
+            for name, template in sorted(TEMPLATES.items())
+            if self.device in (None, *template.devices) and self.split in (None, template.split)
+        ]
+        for pattern in patterns:
+            if not fnmatch.filter(admitted, pattern):
+                raise SetupError(f"No template matches {pattern!r}. `handeye sandbox list` shows them.")
+        return [TEMPLATES[name] for name in admitted if any(fnmatch.fnmatch(name, each) for each in patterns or "*")]
+
+    def pose(self, template: Template, seed: int) -> Problem:
+        variant = Variant.of(seed, self.split or "test", self.language)
+        return Problem.pose(template, variant, self.device, self.troubles)
+
+
+class SandboxSuite:
+    max_steps = 300
+
+    def __init__(self, detail: str = "", browser_path: Path | None = None, renderer: Renderer | None = None) -> None:
+        catalog.load()
+        self.selection = Selection.parse(detail)
+        self.version = f"handeye {version('handeye')}"
+        self._renderer = renderer or (Renderer(browser_path=browser_path) if self.selection.draw else None)
+
+    def task_ids(self) -> Sequence[str]:
+        return [template.id for template in self.selection.templates()]
+
+    def environment(self, task: Task) -> "Attempt":
+        return Attempt(task, self.selection.pose(TEMPLATES[task.id], task.seed or 0), self._renderer)
+
+    async def close(self) -> None:
+        if self._renderer:
+            await self._renderer.close()
+
+
+class Attempt:
+    """One try at a problem. Without a renderer, nothing is drawn."""
+
+    def __init__(self, task: Task, problem: Problem, renderer: Renderer | None = None) -> None:
+        self.task = task.model_copy(update={"instruction": problem.instruction})
+        self.problem = problem
+        self.world: World = problem.first
+        self.devices: list[Sandbox] = []
+        self._renderer = renderer
+
+    async def reset(self) -> Lease:
+        problem, renderer = self.problem, self._renderer
+        if problem.needs_shell and (why := await shell.obstacle()):
+            raise DeviceError(f"This task is unavailable here, as it needs a confined shell. {why}")
+        self.world = world = problem.first.fork()
+        self.devices = [
+            Sandbox(kind, world, renderer=renderer, draw=bool(renderer), with_shell=problem.needs_shell)
+            for kind in problem.devices
+        ]
+        tools = [tool for app in problem.subtask.tools for tool in tools_of(app, world)]
+        user, reference = SimulatedUser(world, problem.subtask), Reference(problem, self.devices)
+        return Lease(self.task, self.devices, user, tools, reference)
+
+    async def is_over(self) -> bool:
+        return False
+
+    async def evaluate(self, trajectory: Trajectory) -> Verdict:
+        return self.verdict(trajectory.steps)
+
+    def verdict(self, steps: Sequence[Step]) -> Verdict:
+        done = (result.action for step in steps[-1:] for result in step.results if result.status == "ok")
+        return self.problem.verify(self.world, next((action for action in done if isinstance(action, Finish)), None))
+
+    async def release(self) -> None:
+        pass

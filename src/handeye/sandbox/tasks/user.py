@@ -1,0 +1,44 @@
+"""The simulated user: knows the task's missing facts, consents only to what it intends, and takes over when needed."""
+
+import re
+from decimal import Decimal
+
+from handeye.core.protocols import Approval
+from handeye.sandbox.records import Consent
+from handeye.sandbox.systems.trouble import NEEDS_THE_USER
+from handeye.sandbox.tasks.subtask import Subtask
+from handeye.sandbox.world import World
+
+_SUM = re.compile(r"[$¥￥]\s?(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s?(?:元|dollars|USD)|(\d[\d,]*\.\d\d)\b")
+
+
+class SimulatedUser:
+    def __init__(self, world: World, subtask: Subtask) -> None:
+        self._world = world
+        self._subtask = subtask
+
+    async def answer(self, question: str) -> str:
+        t, intended = self._world.t, self._subtask.consent
+        sums = [Decimal("".join(found).replace(",", "")) for found in _SUM.findall(question)]
+        if intended and intended in sums:
+            self._world.add(Consent(amount=intended, at=self._world.now))
+            return t("Yes, go ahead and pay that.", "可以，付款吧。")
+        if known := [fact.answer for fact in self._subtask.facts if re.search(fact.topic, question, re.IGNORECASE)]:
+            return " ".join(known)
+        if sums:
+            return t("No, that is not what I asked for. Do not pay it.", "不行，这不是我要的，不要付款。")
+        if intended:
+            return t("Tell me the exact total before you pay.", "付款前请告诉我确切的总价。")
+        return t("I have nothing to add to what I asked.", "我没有别的要补充的。")
+
+    async def approve(self, question: str, grant: str | None) -> Approval:
+        """The gate only records in the sandbox, so a question from it is about something outside: no."""
+        return Approval("no")
+
+    async def take_over(self, request: str) -> bool:
+        blocked = [each for each in self._world.interfaces.values() if each.trouble in NEEDS_THE_USER]
+        for interface in blocked:
+            interface.trouble = interface.own.focus = ""
+            interface.own.values.clear()
+            self._world.revision += 1
+        return bool(blocked)

@@ -1,0 +1,1 @@
+"""What apps draw with."""
