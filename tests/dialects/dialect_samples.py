@@ -94,6 +94,13 @@ def frames_of(request):
     return [frame for message in request.messages for frame in message.frames]
 
 
+def shape(request):
+    """Each message as its role's initial, then t for a text and i for an image."""
+    return [
+        m.role[0] + ":" + "".join("t" if isinstance(part, str) else "i" for part in m.parts) for m in request.messages
+    ]
+
+
 def cost_of(request):
     images = sum(image_tokens(frame.size) for frame in frames_of(request))
     return text_tokens(text_of(request)) + images + request.sampling.max_tokens

@@ -1,4 +1,7 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from dialects.dialect_samples import (
     BROWSER,
     DESKTOP,
@@ -13,9 +16,6 @@ from dialects.dialect_samples import (
     situation,
     text_of,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from handeye.core.errors import ContextOverflow
 from handeye.core.geometry import Box
 from handeye.core.messages import ContextBudget

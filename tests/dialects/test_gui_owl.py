@@ -2,6 +2,9 @@ import json
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from dialects.dialect_samples import (
     BROWSER,
     DESKTOP,
@@ -18,12 +21,10 @@ from dialects.dialect_samples import (
     frame,
     frames_of,
     screen,
+    shape,
     situation,
     text_of,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from handeye.core.errors import MalformedReply
 from handeye.core.geometry import to_pixel
 from handeye.core.messages import ContextBudget, Sampling
@@ -55,13 +56,6 @@ def functions(now):
 
 def verbs(now):
     return functions(now)[TOOLS[now.device.kind]]["parameters"]["properties"]["action"]["enum"]
-
-
-def shape(request):
-    """Each message as its role's initial, then t for a text and i for an image."""
-    return [
-        m.role[0] + ":" + "".join("t" if isinstance(part, str) else "i" for part in m.parts) for m in request.messages
-    ]
 
 
 CONTROL = [
@@ -181,7 +175,7 @@ def test_what_cannot_be_said_is_not_written_but_still_shows_in_history(device, a
     ("device", "arguments", "advice"),
     [
         (PHONE, {"action": "click", "coordinate": [412]}, r"coordinate: must be \[x, y\]"),
-        (PHONE, {"action": "click", "coordinate": [1400, 20]}, "less than or equal to 1000"),
+        (PHONE, {"action": "click", "coordinate": [1400, 20]}, "x must be from 0 to 1000"),
         (PHONE, {"action": "swipe", "coordinate": AT}, 'needs "coordinate2"'),
         (PHONE, {"action": "pinch"}, '"action" must be one of: key, click'),
         (PHONE, {"action": "wait", "time": 86400}, "time: .* 60"),

@@ -1,6 +1,9 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from dialects.dialect_samples import (
     BROWSER,
     DESKTOP,
@@ -19,9 +22,6 @@ from dialects.dialect_samples import (
     situation,
     text_of,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from handeye.core.actions import ACTION_TYPES
 from handeye.core.geometry import Box
 from handeye.core.messages import ContextBudget

@@ -1,6 +1,6 @@
 import pytest
-from dialects.dialect_samples import frame
 
+from dialects.dialect_samples import frame
 from handeye.core.frames import Frame
 from handeye.core.geometry import Box, Size, fit_patches
 from handeye.dialects.pictures import in_patches

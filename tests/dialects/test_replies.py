@@ -2,10 +2,10 @@ import json
 import time
 
 import pytest
-from dialects.dialect_samples import BROWSER, DESKTOP, PHONE, WEATHER, act, call, situation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dialects.dialect_samples import BROWSER, DESKTOP, PHONE, WEATHER, act, call, situation
 from handeye.core.errors import MalformedReply
 from handeye.core.trajectory import Decision
 from handeye.dialects.gui_owl import GuiOwl
@@ -109,7 +109,7 @@ def test_m3_a_call_inside_the_thinking_is_no_action():
         (call("switch", device="tv"), "browser, desktop"),
         (CLICK + call("type", txt="a"), "Call 2: Wrong arguments for type"),
         (CLICK * 21, "at most 20"),
-        (f"{CLICK}<tool_call>click(1)</tool_call>", "one JSON object"),
+        (f"{CLICK}<tool_call>click(1)</tool_call>", "followed by one call"),
         (f"<tool_call>{BARE}\n{BARE}</tool_call>", "exactly one object"),
         ('<tool_call>{"name": "click", "element": 1}</tool_call>', 'inside "arguments"'),
         ('<tool_call>{"name": "click", "arguments": [1]}</tool_call>', "must be an object"),

@@ -2,15 +2,40 @@
 
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from handeye.core.base import Frozen
 from handeye.core.frames import Frame
 
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Function(Frozen):
+    """A tool that is offered through the chat API itself, not in the prompt's text."""
+
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]  # a JSON schema
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+class FunctionCall(Frozen):
+    id: str
+    name: str
+    arguments: dict[str, JsonValue]
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
 
 class Message(Frozen):
-    role: Literal["system", "user", "assistant"]
+    role: Role
     parts: tuple[str | Frame, ...]
+    functions: tuple[Function, ...] = ()  # on the system message, so that they are stored only once, as it is
+    calls: tuple[FunctionCall, ...] = ()  # an assistant's
+    call_id: str = ""  # the call that a tool's message answers
 
     @property
     def text(self) -> str:
@@ -27,6 +52,7 @@ class Sampling(Frozen):
     temperature: float | None = Field(None, ge=0)
     top_p: float | None = Field(None, gt=0, le=1)
     top_k: int | None = None
+    frequency_penalty: float | None = None
     seed: int | None = None
     max_tokens: int = Field(2048, gt=0)
 

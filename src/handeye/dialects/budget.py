@@ -5,12 +5,11 @@ import string
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from handeye.core.errors import ContextOverflow
 from handeye.core.geometry import Size
-from handeye.core.messages import ContextBudget, Message, Reply, Request, Sampling, Usage
-from handeye.dialects.pictures import PATCH, Picture
+from handeye.core.messages import ContextBudget, Function, FunctionCall, Message, Reply, Request, Role, Sampling, Usage
+from handeye.dialects.pictures import FINE_PATCH, PATCH, Picture
 
 MESSAGE_TOKENS = 8  # a chat template's own, around each message and each image
 MIN_REPLY_TOKENS = 128
@@ -27,8 +26,11 @@ _KINDS = bytes.maketrans(
 class Draft:
     """A message whose pictures are not drawn yet."""
 
-    role: Literal["system", "user", "assistant"]
+    role: Role
     parts: Sequence[str | Picture]
+    functions: tuple[Function, ...] = ()
+    calls: tuple[FunctionCall, ...] = ()
+    call_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,13 @@ def text_tokens(text: str) -> int:
 
 
 def image_tokens(size: Size) -> int:
-    return math.ceil(size.width / PATCH) * math.ceil(size.height / PATCH) + MESSAGE_TOKENS
+    patch = PATCH if size.width % FINE_PATCH or size.height % FINE_PATCH else FINE_PATCH  # as it was sized for
+    return math.ceil(size.width / patch) * math.ceil(size.height / patch) + MESSAGE_TOKENS
 
 
-def request_tokens(messages: Iterable[Message]) -> int:
-    parts = (part for message in messages for part in message.parts)
+def request_tokens(messages: Sequence[Message | Draft]) -> int:
+    natives = (each.model_dump_json() for message in messages for each in (*message.functions, *message.calls))
+    parts = (*(part for message in messages for part in message.parts), *natives)
     return sum(text_tokens(part) if isinstance(part, str) else image_tokens(part.size) for part in parts)
 
 
@@ -129,11 +133,9 @@ def _ladder(detail: Detail, starts: Sequence[int]) -> Iterator[Detail]:
 
 
 def _tokens(drafts: Sequence[Draft]) -> int:
-    parts = (part for draft in drafts for part in draft.parts)
-    content = sum(text_tokens(part) if isinstance(part, str) else image_tokens(part.size) for part in parts)
-    return content + MESSAGE_TOKENS * (len(drafts) + 1)
+    return request_tokens(drafts) + MESSAGE_TOKENS * (len(drafts) + 1)
 
 
 def _drawn(draft: Draft) -> Message:
     parts = tuple(part if isinstance(part, str) else part.frame() for part in draft.parts if part)
-    return Message(role=draft.role, parts=parts)
+    return Message(role=draft.role, parts=parts, functions=draft.functions, calls=draft.calls, call_id=draft.call_id)

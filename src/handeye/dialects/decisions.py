@@ -10,7 +10,7 @@ from handeye.core.errors import MalformedReply
 from handeye.core.situation import Situation
 from handeye.core.trajectory import Decision
 from handeye.core.wording import describe, quoted, shortened
-from handeye.dialects.replies import TOO_MANY, Call, Said
+from handeye.dialects.replies import TOO_MANY, Call, Said, prose
 
 MAX_CONCLUSION = 400
 MAX_ERROR = 1000
@@ -41,6 +41,14 @@ def summarise(batch: Sequence[Action]) -> str:
 
 def conclusion_of(decision: Decision) -> str:
     return decision.conclusion or summarise(decision.actions)
+
+
+def thought_of(decision: Decision) -> str:
+    """For a family that has no `Action:` line, but ends its thinking with that sentence."""
+    reasoning, conclusion = decision.reasoning.strip(), conclusion_of(decision)
+    if decision.reply and reasoning:
+        return prose(reasoning)
+    return prose(reasoning if reasoning.endswith(conclusion) else f"{reasoning}\n{conclusion}".strip())
 
 
 def named_action(call: Call, names: Collection[str], situation: Situation) -> Action:

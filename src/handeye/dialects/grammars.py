@@ -15,6 +15,7 @@ MAX_LINE = 160
 MAX_STRING = 400
 MAX_ITEMS = 8
 MAX_NUMBER = 10**12
+ACTION_LEAD = ("Action: ", "")
 
 POINT: Schema = {
     "type": "array",
@@ -46,17 +47,22 @@ def tool_calls(tools: Iterable[ToolSpec]) -> list[tuple[str, Schema]]:
     return [(tool.name, {"type": "object", **tool.parameters}) for tool in tools]
 
 
-def reply_grammar(calls: Iterable[tuple[str, Schema]], padding: str = "", max_calls: int = MAX_CALLS) -> str:
-    """An `Action:` line and then calls, each with one of these names and its arguments, as `write_reply` has them."""
+def reply_grammar(
+    calls: Iterable[tuple[str, Schema]],
+    padding: str = "",
+    max_calls: int = MAX_CALLS,
+    lead: tuple[str, str] = ACTION_LEAD,
+) -> str:
+    """A line between the two texts of `lead`, then calls with these names and arguments, as `write_reply` has them."""
     rules = [
         json.dumps(f'{json.dumps(name, ensure_ascii=False)}, "arguments": ', ensure_ascii=False)
         + f" %json {json.dumps(_bounded(arguments) | {'x-guidance': _OPTIONS})}"
         for name, arguments in calls
     ]
-    opening, closing = json.dumps(f'\n<tool_call>{padding}{{"name": '), json.dumps(f"}}{padding}</tool_call>")
+    opening, closing = json.dumps(f'{lead[1]}\n<tool_call>{padding}{{"name": '), json.dumps(f"}}{padding}</tool_call>")
     return "\n".join(
         [
-            f'start: "Action: " LINE call{{1,{max_calls}}}',
+            f"start: {json.dumps(lead[0])} LINE call{{1,{max_calls}}}",
             rf"LINE: /[^\x00-\x1f<]{{1,{MAX_LINE}}}/",
             f"call: {opening} ({' | '.join(f'call_{number}' for number in range(len(rules)))}) {closing}",
             *(f"call_{number}: {rule}" for number, rule in enumerate(rules)),

@@ -10,6 +10,7 @@ from handeye.core.geometry import Box, Size, fit_patches
 from handeye.dialects.marks import draw_marks
 
 PATCH = 32
+FINE_PATCH = 28  # of the encoders before Qwen3-VL's
 MIN_PIXELS = 4 * PATCH**2
 CACHED_PICTURES = 64
 

@@ -19,15 +19,18 @@ TOO_MANY = f"Too many calls: a reply may hold at most {MAX_BATCH} actions. Send 
 MAX_DECODINGS = 10 * MAX_BATCH
 
 _MARK = re.compile(
-    r"(?P<think><think>)|(?P<thought></think>)"
-    r"|(?:^|(?<=</think>))[ \t*]*+Action:\**(?P<conclusion>.*?)(?=</think>|<tool_call>\s*+[{`]|$)"
-    r"|(?P<tagged><tool_call>)\s*+(?:```\w*+\s*+)?(?=\{)"
+    r"(?P<think><think(?:ing)?>)|(?P<thought></think(?:ing)?>)"
+    r"|(?:^|(?<=</think>))[ \t*]*+Action:\**(?P<conclusion>.*?)(?=</think(?:ing)?>|<tool_call>\s*+[{`<]|$)"
+    r"|<conclusion>(?P<concluded>[^<]*+)"
+    r"|(?P<tagged><tool_call>)\s*+(?:```\w*+\s*+)?(?=\{|<function=)"
     r'|(?P<fenced>```)(?:json)?\s*+(?=\{\s*+"name")'
     r"|(?P<stray><tool_call>)",
     re.MULTILINE,
 )
 _LEFTOVER = re.compile(r"\s*+[][{},]")
-_STRUCTURE = re.compile(r"<(?=/?(?:think|tool_call)>)")
+_STRUCTURE = re.compile(r"<(?=/?(?:think|thinking|tool_call|conclusion|answer)>)")
+_THINKING_TAGS = re.compile(r"\A\s*+(?:<think(?:ing)?>)?(?:Thought:)?|</think(?:ing)?>\s*+\Z")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？\n])")
 
 
 @dataclass(frozen=True)
@@ -53,18 +56,15 @@ class _Answer:
     fenced: list[Call | ValueError] = field(default_factory=list)
 
 
-def read_reply(text: str, read_value: ValueReader = read_json) -> Said:
-    try:
-        storable(text)
-    except ValueError as error:
-        raise MalformedReply(f"The reply cannot be read: {error}.") from None
-    answer = _scan(text, read_value)
-    calls = _calls(answer)
-    thinking = text[: answer.start].removesuffix("</think>").strip().removeprefix("<think>")
+def read_reply(text: str, read_value: ValueReader = read_json, shape: str = CALL_SHAPE) -> Said:
+    """`shape` shows a model that went wrong what a call looks like."""
+    answer = _scan(readable(text), read_value)
+    calls = _calls(answer, shape)
+    thinking = untagged(text[: answer.start])
     preamble = text[answer.start : answer.preamble_end].strip().removesuffix("```xml").removesuffix("```")
     conclusion = " ".join(" ".join(answer.conclusions).split())
     return Said(
-        reasoning=f"{thinking.strip()}\n{preamble}".strip(),
+        reasoning=f"{thinking}\n{untagged(preamble)}".strip(),
         text=text[answer.start :].strip(),
         conclusion=re.sub(r'^"([^"]*)"$', r"\1", conclusion),
         calls=calls,
@@ -73,16 +73,41 @@ def read_reply(text: str, read_value: ValueReader = read_json) -> Said:
 
 def write_reply(reasoning: str, conclusion: str, calls: Iterable[Call], padding: str = "") -> str:
     """The inverse of `read_reply`. `padding` goes on both sides of each call's JSON."""
-    thinking = [f"<think>\n{_prose(reasoning)}\n</think>"] if reasoning else []
-    blocks = (
+    thinking = [f"<think>\n{prose(reasoning)}\n</think>"] if reasoning else []
+    return "\n".join([*thinking, f"Action: {one_line(conclusion)}", *call_blocks(calls, padding)])
+
+
+def call_blocks(calls: Iterable[Call], padding: str) -> list[str]:
+    return [
         f"<tool_call>{padding}{quoted({'name': name, 'arguments': arguments})}{padding}</tool_call>"
         for name, arguments in calls
-    )
-    return "\n".join([*thinking, f"Action: {_prose(' '.join(conclusion.split()))}", *blocks])
+    ]
 
 
-def _prose(text: str) -> str:
+def readable(text: str) -> str:
+    try:
+        storable(text)
+    except ValueError as error:
+        raise MalformedReply(f"The reply cannot be read: {error}.") from None
+    return text
+
+
+def prose(text: str) -> str:
+    """Text in which nothing passes for one of a reply's tags."""
     return _STRUCTURE.sub("‹", text)
+
+
+def one_line(text: str) -> str:
+    return prose(" ".join(text.split()))
+
+
+def untagged(thinking: str) -> str:
+    return _THINKING_TAGS.sub("", thinking).strip()
+
+
+def last_sentence(thinking: str) -> str:
+    """The conclusion, in a family whose thinking ends in one."""
+    return _SENTENCE_END.split(thinking.strip().rstrip("。！？"))[-1].strip()
 
 
 def _scan(text: str, read_value: ValueReader) -> _Answer:
@@ -99,6 +124,8 @@ def _scan(text: str, read_value: ValueReader) -> _Answer:
                 answer.still_thinking = True
             case "stray":
                 answer.stray_tag = True
+            case "concluded":
+                answer.conclusions = [mark["concluded"]]
             case "conclusion":
                 answer.conclusions.append(mark["conclusion"])
                 # Before the first `Action:` line and call, a bare tag was only being talked about.
@@ -134,20 +161,20 @@ def _call(value: Any, read_value: ValueReader) -> Call:
     return value["name"], arguments or {}
 
 
-def _calls(answer: _Answer) -> tuple[Call, ...]:
+def _calls(answer: _Answer, shape: str) -> tuple[Call, ...]:
     """All of the calls or none: a batch with a hole in it is not what the model meant."""
     found = answer.tagged or answer.fenced
     if answer.still_thinking:
         raise MalformedReply("<think> was never closed. Think briefly, write </think>, then the action and its calls.")
     if answer.stray_tag:
-        raise MalformedReply(f"<tool_call> must be followed by one JSON object: {CALL_SHAPE}")
+        raise MalformedReply(f"<tool_call> must be followed by one call: {shape}")
     if not found:
-        raise MalformedReply(f'The reply holds no call. Write an "Action:" line, then at least one {CALL_SHAPE}')
+        raise MalformedReply(f"The reply holds no call. It needs at least one {shape}")
     if len(found) > MAX_BATCH:
         raise MalformedReply(TOO_MANY)
     calls = []
     for number, call in enumerate(found, 1):
         if isinstance(call, ValueError):
-            raise MalformedReply(f"Call {number} cannot be read: {call}. Write each call as {CALL_SHAPE}")
+            raise MalformedReply(f"Call {number} cannot be read: {call}. Write each call as {shape}")
         calls.append(call)
     return tuple(calls)

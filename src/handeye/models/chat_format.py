@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from handeye.core.errors import ModelRefused
 from handeye.core.frames import Frame
-from handeye.core.messages import Message, Reply, Request, Usage
+from handeye.core.messages import FunctionCall, Message, Reply, Request, Usage
 from handeye.models.providers import Provider
 from handeye.models.text import well_formed
 
@@ -19,8 +19,24 @@ CACHED_IMAGES = 128
 def request_body(model: str, request: Request, provider: Provider) -> bytes:
     sampling = request.sampling.model_dump(exclude_none=True, exclude=set(provider.unsupported))
     sampling[provider.max_tokens_field] = sampling.pop("max_tokens")
-    messages = [{"role": message.role, "content": _content(message)} for message in request.messages]
-    return json.dumps({"model": model, "messages": messages, **sampling, **provider.extra_fields}).encode()
+    body: dict[str, Any] = {"model": model, "messages": [_message(each, provider) for each in request.messages]}
+    if functions := [function for message in request.messages for function in message.functions]:
+        body["tools"] = [{"type": "function", "function": function.model_dump()} for function in functions]
+    return json.dumps({**body, **sampling, **provider.extra_fields}).encode()
+
+
+def _message(message: Message, provider: Provider) -> dict[str, Any]:
+    fields: dict[str, Any] = {"role": message.role, "content": _content(message)}
+    if message.calls:
+        fields["tool_calls"] = [{**_call(call), **provider.call_fields} for call in message.calls]
+    if message.call_id:
+        fields["tool_call_id"] = message.call_id
+    return fields
+
+
+def _call(call: FunctionCall) -> dict[str, Any]:
+    arguments = well_formed(json.dumps(call.arguments, ensure_ascii=False))
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
 def _content(message: Message) -> str | list[dict[str, Any]]:

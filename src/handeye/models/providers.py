@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 OWN_KEY_VARIABLE = "HANDEYE_API_KEY"
+GROUNDER_KEY_VARIABLE = "HANDEYE_GROUNDER_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Provider:
     max_tokens_field: str = "max_tokens"
     unsupported: tuple[str, ...] = ()  # sampling fields that it refuses or ignores
     extra_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with every request
+    call_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with each earlier tool call
 
 
 PROVIDERS = {
@@ -28,6 +30,8 @@ PROVIDERS = {
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        # Gemini 3 refuses earlier calls without a signature. This is its value for a history that the client wrote.
+        call_fields={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}},
         unsupported=("seed", "top_k"),
     ),
     "dashscope": Provider(
@@ -38,4 +42,8 @@ PROVIDERS = {
     "ollama": Provider("http://127.0.0.1:11434/v1", unsupported=("top_k",)),
 }
 
-KEY_VARIABLES = (OWN_KEY_VARIABLE, *(name for provider in PROVIDERS.values() for name in provider.key_variables))
+KEY_VARIABLES = (
+    OWN_KEY_VARIABLE,
+    GROUNDER_KEY_VARIABLE,
+    *(name for provider in PROVIDERS.values() for name in provider.key_variables),
+)

@@ -27,10 +27,10 @@ from handeye.core.observation import Element, Observation
 from handeye.core.situation import Situation
 from handeye.core.wording import quoted
 from handeye.dialects.budget import Detail
+from handeye.dialects.checkpoint.gui_tool import ENTER, GuiTool, Verb, unsayable
 from handeye.dialects.grammars import number_below
 from handeye.dialects.gui_owl.base import GuiOwlDialect
-from handeye.dialects.gui_tool import GuiTool, Verb, unsayable
-from handeye.dialects.pictures import Picture, in_patches
+from handeye.dialects.pictures import Picture
 from handeye.dialects.quoting import listing, quote
 from handeye.dialects.recap import element_lines
 from handeye.dialects.schemas import Schema
@@ -41,7 +41,6 @@ WHEEL_PIXELS = 400
 WAIT_SECONDS = 5
 MAX_LABEL = 200
 SHOWN_TAGS = ("button", "input", "textarea", "select")
-ENTER = Key(keys=("enter",))
 
 
 class BrowserArguments(Frozen):
@@ -136,10 +135,10 @@ class GuiOwlBrowser(GuiOwlDialect):
     def prompted_verbs(self, situation: Situation) -> list[Verb]:
         return [verb for verb in super().prompted_verbs(situation) if situation.steps_left > 1 or verb.name == "answer"]
 
-    def screen(self, observation: Observation, detail: Detail, *, newest: bool) -> list[str | Picture]:
+    def screen(self, observation: Observation, detail: Detail, *, newest: bool = False) -> list[str | Picture]:
         elements = [observation.elements[number] for number in _marked(observation)]
         marks = tuple(element.box for element in elements)
-        picture = [in_patches(observation.frame, detail.pixels, marks)] if observation.frame else []
+        picture = [self.optics.picture(observation.frame, detail.pixels, marks)] if observation.frame else []
         if not newest:
             return ["Current screenshot:", *picture]
         entries = element_lines(elements, partial(_entry, detail.characters), detail.element_tokens)

@@ -6,14 +6,15 @@ from handeye.core.actions import ACTION_TYPES, Aim, RequiredAim
 from handeye.core.keys import MODIFIERS
 from handeye.core.situation import Situation
 from handeye.dialects.grammars import KEY, POINT, chord_of, device_names, number_below, tool_calls
+from handeye.dialects.handeye.descriptions import DESCRIPTION
 from handeye.dialects.handeye.prompt import offered_names
 from handeye.dialects.schemas import Schema, arguments_schema, object_of
 
 
-def possible_calls(situation: Situation) -> Iterator[tuple[str, Schema]]:
+def possible_calls(situation: Situation, describes: bool) -> Iterator[tuple[str, Schema]]:
     observation = situation.observation
     targets = [{"element": number_below(len(observation.elements))}] if observation.elements else []
-    targets.append({"point": POINT})
+    targets.append({"find": DESCRIPTION} if describes else {"point": POINT})
     either_target = {"anyOf": [object_of(target, list(target)) for target in targets]}
     # What the actions' validators and the parser demand, beyond what their schemas say.
     narrowed: dict[str, Schema] = {

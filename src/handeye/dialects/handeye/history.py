@@ -10,7 +10,7 @@ from handeye.dialects.pictures import Picture, at_most
 from handeye.dialects.quoting import inert
 from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
 from handeye.dialects.replies import write_reply
-from handeye.dialects.turns import conversation, seen_at
+from handeye.dialects.turns import seen_at
 
 MAX_FRAMES = 5
 KEPT_FRAMES = 2
@@ -36,29 +36,42 @@ def window_starts(situation: Situation, images: int) -> list[int]:
 
 
 def compose(system: str, situation: Situation, detail: Detail) -> list[Draft]:
+    drafts = [
+        Draft("system", [system]),
+        Draft("user", [opening(situation, detail), *turn(situation, detail.start, detail)]),
+    ]
+    for index in range(detail.start, len(situation.steps)):
+        decision = situation.steps[index].decision
+        reply = decision.reply or reply_for(decision)
+        drafts += [Draft("assistant", [reply]), Draft("user", turn(situation, index + 1, detail))]
+    return drafts
+
+
+def opening(situation: Situation, detail: Detail) -> str:
     steps = situation.steps
     earlier = summary(steps, detail, "{}. ", " | ")
-    opening = paragraphs(
+    text = paragraphs(
         [f"Task: {situation.task.instruction}"],
         briefing(situation),
         ["Earlier steps:", *earlier] if earlier else [],
         remembered(steps, detail),
     )
-    turns = [_turn(situation, index, detail) for index in range(detail.start, len(steps) + 1)]
-    return conversation(system, f"{opening}\n\n", turns, steps[detail.start :], lambda step: reply_for(step.decision))
+    return f"{text}\n\n"
 
 
 def reply_for(decision: Decision, reasoning: str = "") -> str:
     return write_reply(reasoning, conclusion_of(decision), map(to_call, decision.actions))
 
 
-def _turn(situation: Situation, index: int, detail: Detail) -> list[str | Picture]:
+def turn(situation: Situation, index: int, detail: Detail, *, with_results: bool = True) -> list[str | Picture]:
     """What the model was shown before step `index`, in the same words at every later step."""
     observation = seen_at(situation, index)
     device = f', on "{observation.device}"' if len(situation.offer.devices) > 1 else ""
     steps_left = situation.steps_left + len(situation.steps) - index
+    last = situation.steps[index - 1] if index else None
+    results = _results(last, index, detail.characters) if last and with_results else []
     text = paragraphs(
-        _results(situation.steps[index - 1], index, detail.characters) if index else [],
+        [*results, *([f"Warning: {inert(last.warning)}"] if last and last.warning else [])],
         [f"Step {index + 1}{device}.{_countdown(steps_left)}", *screen_facts(observation, detail.characters)],
     )
     frame = [at_most(observation.frame, detail.pixels)] if observation.frame else []
@@ -66,8 +79,7 @@ def _turn(situation: Situation, index: int, detail: Detail) -> list[str | Pictur
 
 
 def _results(step: Step, number: int, limit: int) -> list[str]:
-    warning = [f"Warning: {inert(step.warning)}"] if step.warning else []
-    return [f"Results of step {number}:", *(f"- {result_line(result, limit)}" for result in step.results), *warning]
+    return [f"Results of step {number}:", *(f"- {result_line(result, limit)}" for result in step.results)]
 
 
 def _countdown(steps_left: int) -> str:

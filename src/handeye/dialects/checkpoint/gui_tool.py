@@ -1,30 +1,32 @@
-"""One function whose `action` argument says what to do, which is how Qwen-based agents work a screen."""
+"""One function whose `action` argument says what to do, which is how checkpoints work a screen."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, StrictFloat, ValidationInfo
 
-from handeye.core.actions import Action, Aim
+from handeye.core.actions import Action, Aim, Key
 from handeye.core.base import Frozen
 from handeye.core.errors import MalformedReply
-from handeye.core.geometry import SCALE, Coordinate, Point, to_point
+from handeye.core.geometry import SCALE, to_point
 from handeye.core.observation import Observation
 from handeye.core.situation import ALWAYS_OFFERED, Situation, ToolSpec
 from handeye.core.wording import describe
 from handeye.dialects.decisions import unavailable
+from handeye.dialects.optics import Axes, Spot
 from handeye.dialects.schemas import Schema, arguments_schema, object_of
 
-
-def _centre(numbers: tuple[float, ...]) -> tuple[float, ...]:
-    if len(numbers) not in (2, 4):
-        raise ValueError("must be [x, y]")
-    return (numbers[0] + numbers[-2]) / 2, (numbers[1] + numbers[-1]) / 2
+ENTER = Key(keys=("enter",))
 
 
-Place = Annotated[tuple[Coordinate, ...], AfterValidator(_centre)]  # a point, or a box that stands for its centre
+def _on_axes(numbers: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
+    assert isinstance(info.context, Axes)
+    return info.context.read(numbers)
+
+
+Place = Annotated[tuple[StrictFloat, ...], AfterValidator(_on_axes)]  # given in the model's units, held as 0-1000
 Arguments = TypeVar("Arguments", bound=Frozen)
 
 
@@ -43,7 +45,7 @@ class Verb:
 
 class GuiTool(ABC, Generic[Arguments]):
     name: ClassVar[str]
-    description: ClassVar[str]
+    description: ClassVar[str] = ""  # with a place for the screen's resolution
     verbs: ClassVar[tuple[Verb, ...]]
     arguments: type[Arguments]  # all but `action`, each of them optional
 
@@ -63,7 +65,7 @@ class GuiTool(ABC, Generic[Arguments]):
         possible = {*ALWAYS_OFFERED, *situation.device.actions}
         return [verb for verb in self.verbs if possible.issuperset(verb.needs)]
 
-    def spec(self, verbs: Sequence[Verb]) -> ToolSpec:
+    def spec(self, verbs: Sequence[Verb], axes: Axes) -> ToolSpec:
         bullets = "".join(f"\n* `{verb.name}`: {verb.meaning}" for verb in verbs)
         names = [verb.name for verb in verbs]
         properties: Schema = {"action": {"description": f"What to do:{bullets}", "enum": names, "type": "string"}}
@@ -71,7 +73,11 @@ class GuiTool(ABC, Generic[Arguments]):
             if users := [f"`action={verb.name}`" for verb in verbs if name in verb.required + verb.optional]:
                 description = f"{field['description']} For {', '.join(users)}."
                 properties[name] = {"description": description} | {k: field[k] for k in ("enum", "type") if k in field}
-        return ToolSpec(name=self.name, description=self.description, parameters=object_of(properties, ["action"]))
+        description = self.description.format(self.resolution(axes))
+        return ToolSpec(name=self.name, description=description, parameters=object_of(properties, ["action"]))
+
+    def resolution(self, axes: Axes) -> str:
+        return f"{axes.extent.width}x{axes.extent.height}"
 
     def valid_calls(self, verbs: Sequence[Verb], situation: Situation) -> Iterator[Schema]:
         fields = arguments_schema(self.arguments)["properties"]
@@ -81,27 +87,32 @@ class GuiTool(ABC, Generic[Arguments]):
                 required = [name for name in properties if name in verb.required or name in narrowed]
                 yield object_of({"action": {"const": verb.name}} | properties, ["action", *required])
 
-    def read(self, arguments: dict[str, Any], batch: list[Action], situation: Situation) -> list[Action]:
+    def read(self, arguments: dict[str, Any], batch: list[Action], situation: Situation, axes: Axes) -> list[Action]:
         verbs = self.supported(situation)
         spelt = str(arguments.get("action", ""))
         verb = next((verb for verb in verbs if spelt == verb.name or spelt in verb.aliases), None)
         if verb is None:
             raise unavailable(spelt, [verb.name for verb in verbs if verb.prompted], "action")
-        given = self.arguments.model_validate({key: value for key, value in arguments.items() if key != "action"})
+        rest = {key: value for key, value in arguments.items() if key != "action"}
+        given = self.arguments.model_validate(rest, context=axes)
         if missing := [name for name in verb.required if getattr(given, name) is None]:
             raise MalformedReply(f'The action {verb.name} needs "{missing[0]}".')
         return self.extend(batch, verb.name, given, situation)
 
 
-def point_of(aim: Aim, observation: Observation) -> Point:
-    """The whole-number point that an aim stands for."""
+def unprompted(verbs: Sequence[Verb], *names: str) -> tuple[Verb, ...]:
+    """The verbs, with those of these names understood but no longer listed."""
+    return tuple(replace(verb, prompted=False) if verb.name in names else verb for verb in verbs)
+
+
+def point_of(aim: Aim, observation: Observation) -> Spot:
     if aim.point is not None:
         x, y = aim.point
     elif observation.frame and aim.element is not None and aim.element < len(observation.elements):
         x, y = to_point(observation.elements[aim.element].box.centre, observation.frame.size)
     else:
         raise ValueError(f"The screen has no element {aim.element}.")
-    return min(max(round(x), 0), SCALE), min(max(round(y), 0), SCALE)
+    return Spot(min(max(x, 0), SCALE), min(max(y, 0), SCALE))
 
 
 def unsayable(action: Action) -> ValueError:

@@ -1,9 +1,9 @@
-"""GUI-Owl-1.5 on a desktop."""
+"""`computer_use`, the desktop tool of Qwen-based agents."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -12,14 +12,15 @@ from handeye.core.errors import MalformedReply
 from handeye.core.geometry import Point
 from handeye.core.observation import Observation
 from handeye.core.situation import Situation
+from handeye.dialects.checkpoint.control import CONTROL_VERBS, NOT_EMPTY, ControlArguments, control_action, control_call
+from handeye.dialects.checkpoint.gui_tool import GuiTool, Place, Verb, point_of
 from handeye.dialects.grammars import KEY, POINT, chord_of
-from handeye.dialects.gui_owl.base import GuiOwlDialect
-from handeye.dialects.gui_owl.control import CONTROL_VERBS, NOT_EMPTY, ControlArguments, control_action, control_call
-from handeye.dialects.gui_tool import GuiTool, Place, Verb, point_of
 from handeye.dialects.schemas import Schema
 
 DRAG_SECONDS = 0.5
 DEFAULT_SCROLL = 0.8
+SCREENS_PER_NOTCH = 0.1
+MAX_SCROLL = 2  # in screens, for one call
 CLICKS = {
     "left_click": ("left", 1),
     "right_click": ("right", 1),
@@ -36,22 +37,23 @@ _AT = ("coordinate",)
 class ComputerArguments(ControlArguments):
     keys: Strings | None = Field(None, description="The names of the keys.")
     coordinate: Place | None = Field(None, description="[x, y] from the left and top edges.")
+    coordinate2: Place | None = Field(None, description="[x, y] where the drag ends.")
     pixels: float | None = Field(None, description="Notches of the wheel: positive is up or right.")
     app_name: Text | None = Field(None, description="The app's name.")
 
 
 @dataclass(frozen=True)
 class ComputerTool(GuiTool[ComputerArguments]):
-    screens_per_notch: float
-    max_scroll: float
+    screens_per_notch: float = SCREENS_PER_NOTCH
+    max_scroll: float = MAX_SCROLL
 
     name = "computer_use"
     description = (
-        "Work a computer with its mouse and keyboard.\n* The screen's resolution is 1000x1000.\n"
+        "Work a computer with its mouse and keyboard.\n* The screen's resolution is {}, for all coordinates.\n"
         "* A program may need time to start or respond: wait, then look again.\n* Aim at the middle of an element."
     )
     arguments = ComputerArguments
-    verbs = (
+    verbs: ClassVar[tuple[Verb, ...]] = (
         Verb("key", "Press keys in order, then release them in reverse.", ("key",), ("keys",), aliases=("hotkey",)),
         Verb("type", "Enter text at the caret.", ("type",), ("text",)),
         Verb("mouse_move", "Move the cursor to a point.", ("move",), _AT),
@@ -75,6 +77,9 @@ class ComputerTool(GuiTool[ComputerArguments]):
                 action = from_call("type", {"text": given.text, "point": given.coordinate})
             case "mouse_move":
                 action = from_call("move", {"point": given.coordinate})
+            case "drag" | "left_click_drag" if given.coordinate2:
+                path = {"start": given.coordinate, "end": given.coordinate2}
+                action = from_call("drag", {**path, "seconds": DRAG_SECONDS})
             case "left_click_drag":
                 start = _known(_cursor(batch, situation))
                 action = from_call("drag", {"start": start, "end": given.coordinate, "seconds": DRAG_SECONDS})
@@ -127,16 +132,6 @@ class ComputerTool(GuiTool[ComputerArguments]):
         amount = min(round(abs(notches) * self.screens_per_notch, 6), self.max_scroll)
         direction = DIRECTIONS[verb, 1 if notches > 0 else -1]
         return from_call("scroll", {"direction": direction, "amount": amount, "point": point})
-
-
-@dataclass(frozen=True, kw_only=True)
-class GuiOwlComputer(GuiOwlDialect):
-    screens_per_notch: float = 0.1
-    max_scroll: float = 2  # in screens, for one call
-
-    @property
-    def tool(self) -> ComputerTool:
-        return ComputerTool(self.screens_per_notch, self.max_scroll)
 
 
 def _cursor(batch: Sequence[Action], situation: Situation) -> Point | None:

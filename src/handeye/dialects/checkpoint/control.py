@@ -6,7 +6,7 @@ from pydantic import Field
 
 from handeye.core.actions import MAX_WAIT_SECONDS, Action, AskUser, Finish, Text, Wait, from_call
 from handeye.core.base import Frozen
-from handeye.dialects.gui_tool import Verb, unsayable
+from handeye.dialects.checkpoint.gui_tool import Verb, unsayable
 from handeye.dialects.schemas import Schema
 
 CONTROL_VERBS = (
@@ -17,10 +17,11 @@ CONTROL_VERBS = (
         "Ask the user something, or have them deal with what blocks the way.",
         ("ask_user",),
         ("text",),
-        aliases=("call_user", "calluser"),
+        aliases=("call_user", "calluser", "ask_user"),
     ),
     Verb("terminate", "End the task and say how it went.", ("finish",), ("status",), aliases=("stop", "done")),
 )
+ASK_USER = Verb("ask_user", "Ask the user for something that only they know.", ("ask_user",), ("text",))
 NOT_EMPTY: Schema = {"type": "string", "minLength": 1}
 
 
@@ -34,7 +35,7 @@ def control_action(verb: str, given: ControlArguments) -> Action:
     match verb:
         case "wait":
             return Wait() if given.time is None else Wait(seconds=given.time)
-        case "interact":
+        case "interact" | "ask_user":
             return from_call("ask_user", {"text": given.text})
     return Finish(status=given.status or "success", answer=given.text)
 

@@ -1,7 +1,7 @@
-"""GUI-Owl-1.5 on a phone."""
+"""`mobile_use`, the phone tool of Qwen-based agents."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -9,10 +9,9 @@ from handeye.core.actions import Action, Click, Drag, Key, LongPress, Open, Type
 from handeye.core.keys import PHONE_KEYS
 from handeye.core.observation import Observation
 from handeye.core.situation import Situation
+from handeye.dialects.checkpoint.control import CONTROL_VERBS, NOT_EMPTY, ControlArguments, control_action, control_call
+from handeye.dialects.checkpoint.gui_tool import GuiTool, Place, Verb, point_of
 from handeye.dialects.grammars import POINT
-from handeye.dialects.gui_owl.base import GuiOwlDialect
-from handeye.dialects.gui_owl.control import CONTROL_VERBS, NOT_EMPTY, ControlArguments, control_action, control_call
-from handeye.dialects.gui_tool import GuiTool, Place, Verb, point_of
 from handeye.dialects.schemas import Schema
 
 GESTURE_SECONDS = 0.8
@@ -31,11 +30,11 @@ class MobileArguments(ControlArguments):
 class MobileTool(GuiTool[MobileArguments]):
     name = "mobile_use"
     description = (
-        "Work a phone through its touch screen.\n* The screen's resolution is 1000x1000.\n"
+        "Work a phone through its touch screen.\n* The screen's resolution is {}, for all coordinates.\n"
         "* An app may need time to start or respond: wait, then look again.\n* Aim at the middle of an element."
     )
     arguments = MobileArguments
-    verbs = (
+    verbs: ClassVar[tuple[Verb, ...]] = (
         Verb("key", "Send an adb key event, such as volume_up, volume_down, power or clear.", ("key",), ("text",)),
         Verb("click", "Tap a point.", ("click",), ("coordinate",), aliases=("tap",)),
         Verb("long_press", "Hold a finger on a point.", ("long_press",), ("coordinate",), ("time",)),
@@ -96,7 +95,3 @@ class MobileTool(GuiTool[MobileArguments]):
         hold = {"time": {"type": "integer", "minimum": 1, "maximum": 10}} if verb.name == "long_press" else {}
         text = {"enum": PHONE_KEYS} if verb.name == "key" else NOT_EMPTY
         return {"coordinate": POINT, "coordinate2": POINT, "text": text, **hold}
-
-
-class GuiOwlMobile(GuiOwlDialect):
-    tool = MobileTool()

@@ -1,0 +1,1 @@
+"""What the dialects of published checkpoints share."""
