@@ -95,7 +95,8 @@ async def test_a_label_stands_in_for_its_hidden_control(browse):
 async def test_a_delegating_list_keeps_its_items_and_a_card_is_clicked_beside_its_button(browse):
     browser = await browse("""<ul style="width: 99px" onclick="0"><li>One<li>Two</ul>
         <div style="cursor: pointer; width: 200px; text-align: center" id=card
-          onclick="out.textContent = event.target.id" aria-label=Card>a <button id=inner>Inner</button> b</div><p id=out></p>""")
+          onclick="out.textContent = event.target.id" aria-label=Card>a <button id=inner>Inner</button> b</div>
+        <p id=out></p>""")
     assert {"One", "Two"} <= set(labels(await browser.observe()))
     assert labels(await click(browser, "a Inner b (Card)"))[-1] == "card"
 

@@ -58,7 +58,7 @@ async def test_typing_adds_at_the_end_unless_it_clears(browse, field):
 async def test_inputs_with_pickers_take_whole_values(browse):
     browser = await browse("""<form oninput="out.textContent = event.target.value">
         <input type=date><input type=time><input type=range max=10><input readonly></form><p id=out>""")
-    assert "type YYYY-MM-DD" in (await browser.observe()).elements[0].states
+    assert "format YYYY-MM-DD" in (await browser.observe()).elements[0].states
     for index, value in enumerate(["2031-02-03", "14:05", "7"]):
         assert labels(await after(browser, Type(element=index, text=value)))[-1] == value
     for index, value, problem in [(0, "03/02/2031", "YYYY-MM-DD"), (2, "11", "0 to 10"), (3, "x", "read-only")]:
@@ -172,3 +172,41 @@ async def test_p1_only_web_addresses_open(browse, target):
     with pytest.raises(ActionFailed, match="Only http"):
         await browser.perform(Open(target=target))
     assert labels(await browser.observe()) == ["Home"]
+
+
+async def test_c5_a_frame_has_the_pixels_of_its_scale(browse, site):
+    site.add("Popped", "/popup")
+    browser = await browse("<a href=/popup target=_blank>Open</a>", viewport=(300, 200), scale=2)
+    assert (await browser.observe()).frame.size == (600, 400)
+    assert (await click(browser, "Open")).frame.size == (600, 400)
+
+
+async def test_a_target_that_flickers_under_the_pointer_is_still_pressed(browse):
+    browser = await browse("""<p id=out></p><button onclick="out.textContent = 'pressed'"
+        onmouseover="onmouseover = null; hidden = true; setTimeout(() => (hidden = false), 100)">Go</button>""")
+    assert "pressed" in labels(await click(browser, "Go"))
+
+
+async def test_what_the_pointer_s_arrival_puts_under_it_is_not_pressed(browse, site):
+    browser = await browse("""<style>button {display: none; position: absolute; inset: 0}
+        p:hover button {display: block}</style><p style="position: relative; cursor: pointer">Row
+        <button onclick="fetch('/deleted')">Delete</button>""")
+    at_row = Click(point=point(await browser.observe(), "Row"))
+    assert (await browser.locate(at_row)).label == "Row"
+    with pytest.raises(ActionFailed, match="nothing was pressed"):
+        await browser.perform(at_row)
+    assert "Delete" in labels(await browser.observe())
+    assert not site.hits_of("/deleted")
+
+
+async def test_the_gate_learns_of_far_totals_and_of_where_a_drag_ends(browse):
+    browser = await browse("""<form><input aria-label=Name><button>Pay</button></form>
+        <aside><b>Total</b><i>$20.50</i></aside><p draggable=true>File</p><p class=trash>Here</p>""")
+    seen = await browser.observe()
+    assert (await browser.locate(Click(element=number(seen, "Pay")))).totals[0].startswith("Total $20.50")
+    assert "trash" in (await browser.locate(Drag(start=number(seen, "File"), end=number(seen, "Here")))).onto
+
+
+async def test_selected_text_is_reported(browse):
+    seen = await click(await browse("<p style='width: fit-content'>word</p>"), "word", count=2)
+    assert seen.notices == ('Selected text: "word"',)

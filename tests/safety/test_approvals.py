@@ -60,6 +60,7 @@ async def test_what_was_not_shown_does_not_ride_on_the_batchs_approval(drive, sh
         (PAY, "sum.textContent = 'Total $200, leaves at 10:30'"),
         (PAY, "sum.textContent = 'Total $20, leaves at 23:55'"),
         (PAY, "history.pushState(null, '', '/another-order')"),
+        (PAY, "document.body.insertAdjacentHTML('beforeend', '<aside>Total with fees: $900</aside>')"),
         (SEND, "to.value = 'x@other.test'"),
     ],
 )

@@ -11,7 +11,7 @@ from handeye.cli.options import option
 if TYPE_CHECKING:
     from handeye.core.trajectory import Trajectory
 
-_GRANTS = "Approve in advance: tool:NAME, command:CMD, site:HOST, or 'site:HOST,pay=50 USD'. Repeatable."
+_GRANTS = "Approve in advance: tool:NAME, command:CMD, prefix:CMD, site:HOST, or 'site:HOST,pay=50 USD'. Repeatable."
 _SECRETS = "Let the model type {{NAME}} on SITE. The value is HANDEYE_SECRET_<NAME>, or in the keyring. Repeatable."
 
 
@@ -33,7 +33,8 @@ def command(
     grounder_dialect: options.GrounderDialect = None,
     zoom: options.Zoom = None,
     device: Annotated[
-        list[str] | None, option("Device", "browser (default) or none. Repeatable.", metavar="NAME")
+        list[str] | None,
+        option("Device", "browser (default), desktop, desktop:virtual or none. Repeatable.", metavar="NAME"),
     ] = None,
     start: Annotated[str | None, option("Device", "The first page.", metavar="URL")] = None,
     viewport: Annotated[str | None, option("Device", "Default: 1280x720, or the dialect's.", metavar="WxH")] = None,

@@ -116,7 +116,7 @@ class Drag(Frozen):
 
 
 class Scroll(Aim):
-    """Reveal what lies on that side, in the area under the target. The amount is in screens (default: about 0.8)."""
+    """Reveal what lies on that side, in the area under the target. Amount is in screens; omit it to skip nothing."""
 
     name: Literal["scroll"] = "scroll"
     direction: Literal["up", "down", "left", "right"]

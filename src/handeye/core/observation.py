@@ -64,5 +64,7 @@ class Target(Frozen):
     hints: str = ""  # words from icon names, ids and link addresses, for controls without a label
     context: str = ""  # the text of its form, dialog or row
     fields: tuple[tuple[str, str], ...] = ()  # the label and value of each filled field there
+    totals: tuple[str, ...] = ()  # each total that the screen states, wherever it stands
+    onto: str = ""  # for a drag: the label and hints of where it ends
     submit: str = ""  # for a field: the label and hints of the button that Enter stands for
     states: tuple[str, ...] = ()  # such as editable, multiline, "in dialog", "in search"

@@ -28,9 +28,11 @@ def shortened(text: str, limit: int) -> str:
 
 def describe(action: Action, target: Target | None = None) -> str:
     """Such as `click button "Pay"`. Nothing that the action carries is left out or cut."""
-    named = f"{target.role} {quoted(target.label)}" if target and target.label else ""
+    # What lies under a scroll is beside the point.
+    is_named = target and target.label and not isinstance(action, actions.Scroll)
+    named = f"{target.role} {quoted(target.label)}" if target and is_named else ""
     if isinstance(action, actions.Drag):
-        words = [_place(action.start), "to", _place(action.end), *([f"({named})"] if named else [])]
+        words = [named or _place(action.start), "to", _place(action.end)]
         shown = {"start", "end"}
     else:
         place = named or (_place(action) if isinstance(action, Aim) else "")

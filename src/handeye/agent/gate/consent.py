@@ -99,7 +99,9 @@ def binding(proposal: Proposal) -> str:
     """What an approval holds for: the action, its target and the values around it."""
     target = proposal.target or Target()
     steady = (_TICKING.sub("", text) for text in (target.label or target.hints, target.context))
-    return repr((proposal.device.name, proposal.action, target.role, target.location, target.fields, *steady))
+    return repr(
+        (proposal.device.name, proposal.action, target.role, target.location, target.fields, target.totals, *steady)
+    )
 
 
 def _named(proposal: Proposal) -> str:
@@ -117,6 +119,8 @@ def _shown(question: Question) -> str:
         lines.append(f"    dialog: {quoted(target.label)}")
     if target.context and target.context != target.label:
         lines.append(f"    near: {quoted(shortened(target.context, MAX_SHOWN_CONTEXT))}")
+    if ruling.risk == "pay":
+        lines += [f"    on the page: {quoted(total)}" for total in target.totals if total not in target.context]
     lines += [f"    {quoted(label)}: {quoted(value)}" for label, value in target.fields]
     return "\n".join(lines)
 

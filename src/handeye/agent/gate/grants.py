@@ -105,6 +105,7 @@ def _price(proposal: Proposal, currency: str) -> Decimal:
         entered.append(proposal.action.text)
     if not all(map(numbers_in, entered)):  # such as an amount that is masked
         return _UNREADABLE
+    shown += [money for total in target.totals for money in sums_in(total)]
     amounts = [money.amount for money in shown] + [number for value in entered for number in numbers_in(value)]
     return max(amounts) * (proposal.action.count if isinstance(proposal.action, actions.Click) else 1)
 

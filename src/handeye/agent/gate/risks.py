@@ -17,6 +17,8 @@ _INERT = ("page", "tab", "select", "listbox", "textbox", "searchbox", "password"
 def screen_risk(action: Action, target: Target) -> Risk | None:
     target = target.model_copy(update={name: words.plain(getattr(target, name)) for name in ("label", "context")})
     match action:
+        case actions.Drag() if words.ICONS["delete"].search(target.onto) or words.VERBS["delete"].search(target.onto):
+            return "delete"
         case actions.Type() | actions.Key() | actions.Click(button="middle") if target.role == "terminal":
             return "shell"  # the middle button pastes
         case actions.Click(button="left" | "middle") | actions.LongPress() | actions.Drag() | actions.Upload():

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -19,6 +20,7 @@ from handeye.core.situation import DeviceInfo
 from handeye.devices.browser import observing
 from handeye.devices.browser.addresses import start_address
 from handeye.devices.browser.allowlist import blocked_notice
+from handeye.devices.browser.frames import Reached
 from handeye.devices.browser.hands import NAVIGATION_SECONDS, SHORTCUTS, Hands
 from handeye.devices.browser.logins import login_path, read_login, save_login
 from handeye.devices.browser.process import CLOSE_SECONDS, Chromium, LaunchOptions, reason
@@ -68,6 +70,7 @@ class Browser:
         self._settle_seconds = settle_seconds
         self._tabs: Tabs | None = None
         self._seen: tuple[Tab, View] | None = None
+        self._located: tuple[Action, Reached] | None = None
         self._overdue = False  # the last action's effects have had their time
 
     async def __aenter__(self) -> Self:
@@ -90,7 +93,7 @@ class Browser:
         state = read_login(self._login) if self._login and self._login.exists() else None
         with self._device_faults():
             context = await self._chromium.context(**self._options, storage_state=state)
-            self._tabs = Tabs(self._chromium, context, workspace)
+            self._tabs = Tabs(self._chromium, context, workspace, self._options["device_scale_factor"])
             if context.pages and not (self._chromium.attach and self._start):
                 self._tabs.take(context.pages[0])
             tab = await self._tabs.active()
@@ -104,7 +107,7 @@ class Browser:
     async def observe(self) -> Observation:
         tabs = self._session
         deadline = time.monotonic() + (0 if self._overdue else self._settle_seconds)
-        self._overdue, self._seen = False, None
+        self._overdue, self._seen, self._located = False, None, None
         give_up = deadline + (MAX_RECOVERIES + 1) * (ANSWER_SECONDS + self._settle_seconds)
         with self._device_faults():
             while time.monotonic() < give_up:
@@ -133,12 +136,19 @@ class Browser:
             return Target(location=tab.page.url)
         async with self._action_faults():
             reached = await tab.guard(self._hands(tab).reach(action), ANSWER_SECONDS)
-            return observing.target(reached, tab, self._seen[1] if self._seen else None)
+            target = observing.target(reached, tab, self._seen[1] if self._seen else None)
+            if isinstance(action, actions.Drag):
+                end = (await tab.guard(self._hands(tab).reach(actions.Move(**dict(action.end))), ANSWER_SECONDS)).target
+                target = target.model_copy(update={"onto": f"{end['label'][:30]} {end['hints']}"})
+            self._located = action, reached
+            return target
 
     async def perform(self, action: Action) -> Effect:
         with self._device_faults():
             tab = await self._session.active()
         remark, before = "", None
+        located, self._located = self._located, None
+        hands = replace(self._hands(tab), located=located[1] if located and located[0] is action else None)
         async with self._action_faults():
             if isinstance(action, actions.AnswerDialog):
                 await tab.answer_dialog(action.accept, action.text)
@@ -152,7 +162,7 @@ class Browser:
                         with contextlib.suppress(Blocked, TimeoutError, playwright.Error):
                             await tab.opener.guard(tab.opener.arm(), 1)
                 with contextlib.suppress(Blocked):  # which is the action's effect, not its failure
-                    remark = await tab.guard(self._hands(tab).do(action), NAVIGATION_SECONDS + ANSWER_SECONDS)
+                    remark = await tab.guard(hands.do(action), NAVIGATION_SECONDS + ANSWER_SECONDS)
         with self._device_faults():
             after = await self._settle(tab)
         return Effect(remark, self._surprise(tab, before, after))

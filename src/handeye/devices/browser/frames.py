@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from playwright.async_api import Error, Frame, Page
+from playwright.async_api import CDPSession, Error, Frame, Page
 
 from handeye.core.errors import ActionFailed
 from handeye.devices.browser import probe
@@ -57,6 +57,7 @@ class Reached:
     frame: Frame
     origin: Position  # of that frame, on the screen
     position: Position | None  # in that frame
+    on_screen: Position | None
     target: dict[str, Any]
 
 
@@ -65,9 +66,14 @@ class StillBusy(Exception):
 
 
 class FrameTree:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, session: asyncio.Future[CDPSession]) -> None:
         self._page = page
+        self._session = session
         self._children: dict[str, Frame] = {}
+
+    async def call(self, frame: Frame, command: str, *arguments: object) -> Any:
+        way = await asyncio.shield(self._session) if frame is self._page.main_frame else frame
+        return await probe.call(way, command, *arguments)
 
     def known(self) -> list[Frame]:
         """The main frame, and those that have been seen on screen."""
@@ -78,8 +84,8 @@ class FrameTree:
         """Each known frame's reply. Inner frames that vanish or take too long are left out."""
         main, *inner = frames = self.known()
         replies = await asyncio.gather(
-            probe.call(main, command, *arguments),
-            *(_or_none(probe.call(frame, command, *arguments), seconds + FRAME_SECONDS) for frame in inner),
+            self.call(main, command, *arguments),
+            *(_or_none(self.call(frame, command, *arguments), seconds + FRAME_SECONDS) for frame in inner),
         )
         return {frame: reply for frame, reply in zip(frames, replies, strict=True) if reply is not None}
 
@@ -89,34 +95,34 @@ class FrameTree:
 
     async def reach(self, position: Position | None) -> Reached:
         """What is under a point of the screen, or else what has the focus."""
-        frame, x, y = self._page.main_frame, 0.0, 0.0
-        while "frame" in (found := await probe.call(frame, "reach", position)):
+        frame, x, y, on_screen = self._page.main_frame, 0.0, 0.0, position
+        while "frame" in (found := await self.call(frame, "reach", position)):
             place = Place(**found["frame"])
             position = position and place.inward(*position)
             frame, x, y = await self._child(frame, place.id), x + place.x, y + place.y
-        return Reached(frame, (x, y), position, found["target"])
+        return Reached(frame, (x, y), position, on_screen, found["target"])
 
     async def aim(self, element: Listed) -> Position:
         """A point of the screen at which a click reaches the element. `ActionFailed` says what became of it."""
         frame = element.frame
         if frame.is_detached():
             raise ActionFailed("is gone")
-        found = await probe.call(frame, "aim", element.index)
+        found = await self.call(frame, "aim", element.index)
         if "problem" in found:
             raise ActionFailed(found["problem"])
         x, y = found["point"]
         while parent := frame.parent_frame:
             key = next(key for key, child in self._children.items() if child is frame)
-            place = await probe.call(parent, "placeOf", key)
+            place = await self.call(parent, "placeOf", key)
             if place:
                 x, y = Place(**place).outward(x, y)
-            if not place or await probe.call(parent, "exposed", key, [[x, y, x, y]]) != [True]:
+            if not place or await self.call(parent, "exposed", key, [[x, y, x, y]]) != [True]:
                 raise ActionFailed("is now hidden or covered")
             frame = parent
         return x, y
 
     async def _survey(self, frame: Frame, final: bool, depth: int) -> Survey:
-        state = await probe.call(frame, "survey", final)
+        state = await self.call(frame, "survey", final)
         if state is None:
             raise StillBusy
         survey = Survey(state, changes={frame: state["changes"]}, flashes=state["flashes"])
@@ -145,7 +151,7 @@ class FrameTree:
             replace(element, box=(*place.outward(*element.box[:2]), *place.outward(*element.box[2:])))
             for element in survey.elements
         ]
-        exposed = await probe.call(parent, "exposed", place.id, [element.box for element in moved])
+        exposed = await self.call(parent, "exposed", place.id, [element.box for element in moved])
         survey.elements = [element for element, shows in zip(moved, exposed, strict=True) if shows]
         return survey
 

@@ -39,6 +39,7 @@ class Hands:
     tab: Tab
     view: View | None
     allow_list: AllowList
+    located: Reached | None = None  # what the gate was told that this action would reach
 
     async def position(self, aim: Aim) -> Position:
         """Where an aim is now, in CSS pixels. Without a target, that is the middle of the screen."""
@@ -112,8 +113,7 @@ class Hands:
                 raise ActionFailed(f"The page did not load: {reason(error)}") from None
 
     async def _click(self, action: actions.Click) -> str:
-        position = await self.position(action)
-        under = await self.tab.frames.reach(position)
+        under = self.located or await self.reach(action)
         role, states = under.target["role"], under.target["states"]
         if "disabled" in states and role != "clickable":
             raise ActionFailed("That control is disabled.")
@@ -124,8 +124,24 @@ class Hands:
         self.tab.file_chooser = None
         if role == "link" and (action.button == "middle" or {"ctrl", "meta"} & set(action.modifiers)):
             self.tab.expects_popup_until = time.monotonic() + POPUP_SECONDS
-        await mouse.click(self.tab.page, position, action)
+        if await self._press(under, action):
+            return ""
+        await self.tab.settle(time.monotonic() + CHOOSER_SECONDS)
+        again = await self.reach(action)
+        same = all(again.target[key] == under.target[key] for key in ("role", "label", "context"))
+        if not (same and await self._press(again, action)):
+            raise ActionFailed("What lies there changed as the pointer came to it, so nothing was pressed.")
         return ""
+
+    async def _press(self, under: Reached, action: actions.Click) -> bool:
+        """Returns False if something else was under the pointer by then, and so nothing was pressed."""
+        assert under.on_screen
+        await self.tab.frames.call(under.frame, "setGuard", True)
+        await mouse.click(self.tab.page, under.on_screen, action)
+        # A page that is being left answers late or never, and has evidently taken the press.
+        with contextlib.suppress(playwright.Error, TimeoutError):
+            return not await asyncio.wait_for(self.tab.frames.call(under.frame, "setGuard", False), CHOOSER_SECONDS)
+        return True
 
     async def _type(self, action: actions.Type) -> None:
         role = ""
@@ -135,7 +151,7 @@ class Hands:
             role, states = under.target["role"], under.target["states"]
             if role == "select":
                 raise ActionFailed("This is a drop-down list. Choose one of its options with select.")
-            if any(state.startswith("type ") for state in states):
+            if any(state.startswith("format ") for state in states):
                 await probe.call(under.frame, "focusAt", under.position)
             elif "focused" not in states:
                 await self.tab.page.mouse.click(*position)

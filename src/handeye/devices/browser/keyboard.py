@@ -68,7 +68,7 @@ async def type_text(page: Page, focus: Reached, action: Type, *, on_canvas: bool
     if "\n" in text and not multiline and role != "terminal":
         raise ActionFailed("This field takes a single line, so nothing was typed.")
 
-    if any(state.startswith("type ") for state in states):
+    if any(state.startswith("format ") for state in states):
         if problem := await probe.call(focus.frame, "setValue", text):
             raise ActionFailed(problem)
     else:

@@ -20,6 +20,8 @@ async def of_view(device: str, tabs: Tabs, tab: Tab, view: View) -> Observation:
         tabs.notify(f"Shown briefly: {quoted(text)}")
     if survey.state["cut"]:
         tabs.notify("The element list is full, so it leaves out the end of the screen. Aim at that by point.")
+    if survey.state["selected"]:
+        tabs.notify(f"Selected text: {quoted(survey.state['selected'])}")
     if tab.file_chooser:
         tabs.notify("A file chooser is open. Give it files with upload.")
     if survey.unread_frames:

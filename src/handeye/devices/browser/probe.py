@@ -4,18 +4,29 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from playwright.async_api import Frame
+from playwright.async_api import CDPSession, Error, Frame
 
 _PARTS = ("causes", "settle", "naming", "elements", "targets", "fields", "probe")
 _SOURCE = "\n".join((files(__package__) / "page" / f"{part}.js").read_text(encoding="utf-8") for part in _PARTS)
 SCRIPT = f'(() => {{ "use strict"; if (window.__handeye) return __handeye.adoptDocument();\n{_SOURCE}\n}})()'
 
 
-async def call(frame: Frame, command: str, *arguments: object) -> Any:
-    """Run one of the commands of `page/probe.js`."""
+async def call(frame: Frame | CDPSession, command: str, *arguments: object) -> Any:
+    """Run one of the commands of `page/probe.js`. A page's session reaches its main frame in half the time."""
     expression = f"window.__handeye?.call({json.dumps(command)}, {json.dumps(json.dumps(arguments))})"
-    reply = await frame.evaluate(expression)
+    reply = await _evaluate(frame, expression)
     if reply is None:  # the page was open before we came
-        await frame.evaluate(SCRIPT)
-        reply = await frame.evaluate(expression)
+        await _evaluate(frame, SCRIPT)
+        reply = await _evaluate(frame, expression)
+    if reply is None:
+        raise Error("The page was replaced")
     return json.loads(reply)
+
+
+async def _evaluate(frame: Frame | CDPSession, expression: str) -> Any:
+    if isinstance(frame, Frame):
+        return await frame.evaluate(expression)
+    reply = await frame.send("Runtime.evaluate", {"expression": expression, "awaitPromise": True})
+    if "exceptionDetails" in reply:
+        raise Error(reply["result"].get("description", "The page's script failed"))
+    return reply["result"].get("value")

@@ -42,10 +42,11 @@ class View:
 
 
 class Tab:
-    def __init__(self, page: playwright.Page, opener: "Tab | None", on_download: Callable[[str], None]) -> None:
+    def __init__(
+        self, page: playwright.Page, opener: "Tab | None", scale: float, on_download: Callable[[str], None]
+    ) -> None:
         self.page = page
         self.opener = opener
-        self.frames = FrameTree(page)
         self.traffic = Traffic(page)
         self.title = ""
         self.last_frame: Frame | None = None
@@ -55,7 +56,8 @@ class Tab:
         self.expects_popup_until = 0.0
         self._blocked = asyncio.Event()
         self._quiet: dict[playwright.Frame, Any] = {}  # each frame's reply when it was last found quiet
-        self.session = asyncio.ensure_future(self._connect(on_download))
+        self.session = asyncio.ensure_future(self._connect(scale, on_download))
+        self.frames = FrameTree(page, self.session)
         self.session.add_done_callback(_drop)  # a pop-up may close before it is connected to
         page.on("dialog", self._on_dialog)
         page.on("filechooser", lambda chooser: setattr(self, "file_chooser", chooser))
@@ -149,13 +151,17 @@ class Tab:
             frame in quiet and quiet[frame]["changes"] == changes for frame, changes in survey.changes.items()
         )
 
-    async def _connect(self, on_download: Callable[[str], None]) -> playwright.CDPSession:
+    async def _connect(self, scale: float, on_download: Callable[[str], None]) -> playwright.CDPSession:
         session = await self.page.context.new_cdp_session(self.page)
         session.on("Page.windowOpen", lambda _: setattr(self, "expects_popup_until", time.monotonic() + POPUP_SECONDS))
         session.on("Page.downloadWillBegin", lambda event: on_download(event["suggestedFilename"]))
         # The person may answer a dialog in the window itself.
         session.on("Page.javascriptDialogClosed", lambda _: self._dialog_closed())
         await session.send("Page.enable")
+        if scale != 1 and (size := self.page.viewport_size):  # a session captures at the scale that it has set itself
+            await session.send(
+                "Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": scale, "mobile": False}
+            )
         return session
 
     def _on_dialog(self, dialog: playwright.Dialog) -> None:

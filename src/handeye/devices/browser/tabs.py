@@ -16,7 +16,8 @@ MAX_NOTICES = 10
 
 
 class Tabs:
-    def __init__(self, chromium: Chromium, context: playwright.BrowserContext, workspace: Path) -> None:
+    def __init__(self, chromium: Chromium, context: playwright.BrowserContext, workspace: Path, scale: float) -> None:
+        self._scale = scale
         self.context = context
         self.workspace = workspace
         self.open: list[Tab] = []
@@ -94,7 +95,7 @@ class Tabs:
     def _adopt(self, page: playwright.Page) -> Tab:
         if known := next((tab for tab in self.open if tab.page is page), None):
             return known
-        tab = Tab(page, opener=self._front, on_download=self._on_download_announced)
+        tab = Tab(page, opener=self._front, scale=self._scale, on_download=self._on_download_announced)
         self._stop_expecting()
         self.open.append(tab)
         self._front = tab

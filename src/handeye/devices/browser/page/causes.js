@@ -194,7 +194,10 @@ function newestCaused(queue) {
 }
 for (const [name, send] of [["WebSocket", "send"], ["Worker", "postMessage"], ["EventSource"]]) {
   wrap(window[name].prototype, send, (native, self, args) => {
-    expectAnswer(self, begin(() => name, 0, TIMER_LIMIT));
+    expectAnswer(
+      self,
+      begin(() => name, 0, TIMER_LIMIT),
+    );
     return Reflect.apply(native, self, args);
   });
   onConstruct(name, (receiver) => traceReceiver(receiver, newestCaused));
@@ -207,7 +210,11 @@ onConstruct("MessageChannel", ({ port1, port2 }) => {
   for (const port of [port1, port2]) traceReceiver(port, (queue) => queue.shift());
 });
 wrap(MessagePort.prototype, "postMessage", (native, port, args) => {
-  if (otherPort.has(port)) expectAnswer(otherPort.get(port), begin(() => "port", 0, FRAME_RATE_DELAY));
+  if (otherPort.has(port))
+    expectAnswer(
+      otherPort.get(port),
+      begin(() => "port", 0, FRAME_RATE_DELAY),
+    );
   return Reflect.apply(native, port, args);
 });
 

@@ -2,7 +2,15 @@
 
 const MAX_ELEMENTS = 400;
 const SKIPPED = new Set(["head", "script", "style", "noscript", "template", "defs"]);
-const SAMPLES = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.15], [0.5, 0.85], [0.05, 0.1], [0.95, 0.9]];
+const SAMPLES = [
+  [0.5, 0.5],
+  [0.2, 0.5],
+  [0.8, 0.5],
+  [0.5, 0.15],
+  [0.5, 0.85],
+  [0.05, 0.1],
+  [0.95, 0.9],
+];
 
 const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 const area = (box) => (box.right - box.left) * (box.bottom - box.top);
@@ -23,7 +31,7 @@ function union(a, b) {
 
 function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
-  for (let inner; element && (inner = shadowOf(element)?.elementFromPoint(x, y)) && inner !== element; ) element = inner;
+  for (let inner; element && (inner = shadowOf(element)?.elementFromPoint(x, y)) && inner !== element;) element = inner;
   return element;
 }
 
@@ -95,12 +103,18 @@ function findEntries() {
     if (SKIPPED.has(element.localName) || entries.length > 3 * MAX_ELEMENTS) return;
     const style = getComputedStyle(element);
     const { display, position } = style;
-    if (display === "none" || (display !== "contents" && !element.checkVisibility() && !matches(element, "option"))) return;
+    if (display === "none" || (display !== "contents" && !element.checkVisibility() && !matches(element, "option")))
+      return;
     // Styled checkboxes, file fields and lists are often see-through inputs laid over a picture.
     if (style.opacity === "0" && !matches(element, "select, [type=checkbox], [type=radio], [type=file]")) return;
 
     const clip = position === "fixed" ? screen : position === "absolute" ? outer.positionedClip : outer.clip;
-    const scope = { ...outer, clip, cursor: style.cursor, heading: outer.heading || /^h[1-6]$/.test(element.localName) };
+    const scope = {
+      ...outer,
+      clip,
+      cursor: style.cursor,
+      heading: outer.heading || /^h[1-6]$/.test(element.localName),
+    };
     const box = clip && style.visibility === "visible" ? overlap(rectangle, clip) : null;
     const isRoot = element === document.documentElement || element === document.body;
     const clips = display !== "inline" && display !== "contents" && style.overflow !== "visible";
@@ -142,7 +156,8 @@ function entryFor(element, style, outer) {
   const scrolls = /auto|scroll/.test(style.overflow) && element.parentElement && element !== document.body;
   if (scrolls && hiddenSides(element).length) return { node: element, role: "scrollable" };
   const implied = impliedRole(element, style.cursor, outer.cursor);
-  if (implied && (!outer.captioned || listening.has(element))) return { node: element, role: implied, implied: true };
+  if (implied && (!outer.captioned || listening.has(element)))
+    return { node: element, role: implied, implied: true, pointed: style.cursor === "pointer" };
   const pictures = element.localName === "img" || element.getAttribute("role") === "img";
   return pictures && !outer.captioned ? { node: element, role: "image" } : null;
 }
@@ -157,7 +172,10 @@ function isTiny(element) {
 function resolveImplied(entries, start, largest) {
   const inner = entries.slice(start + 1);
   const controls = inner.filter(({ role }) => !["text", "heading", "image"].includes(role));
-  if (area(entries[start].box) > largest || (inner.length === 1 && controls.length === 1)) {
+  const delegates =
+    controls.length === inner.length &&
+    (inner.length === 1 || (entries[start].role === "clickable" && !entries[start].pointed));
+  if (area(entries[start].box) > largest || delegates) {
     if (inner.length) entries.splice(start, 1);
   } else if (inner.length === 1) entries.pop();
   else if (inner.length) entries[start].wraps = true;
@@ -173,7 +191,12 @@ function describeEntry(entry, focused) {
     states.push(...hiddenSides(subject).map((side) => `more ${side}`));
   }
   let label = region ? declaredLabel(node) || node.title : labelOf(subject);
-  if (!label && !region && !isFormField(subject)) label = hintsOf(subject).slice(0, 40).replace(/.+/, "($&)");
+  if (!label && !region && !isFormField(subject)) {
+    const words = hintsOf(subject)
+      .split(" ")
+      .filter((word) => !/^(state|default|focus|hover|active|corner|all)$/.test(word));
+    label = words.slice(0, 5).join(" ").replace(/.+/, "($&)");
+  }
   label = cut(label, entry.wraps ? 60 : MAX_LABEL);
   const details = { value: valueOf(subject), options: optionsOf(subject), tag: subject.localName };
   return { role, label, box: corners(box), states, ...details };
@@ -198,5 +221,8 @@ function listEntries() {
     entry.row = rowOf(entry.node, texts);
     entry.identity = [entry.role, entry.description.label, texts.get(entry.row).slice(0, 200)].join("\n");
   }
-  return visible;
+  // A link that only fills its tab or menu item is that item.
+  const repeats = ({ node, role, description }, outer) =>
+    role === "link" && outer?.declared && outer.description.label === description.label && within(node, outer.node);
+  return visible.filter((entry, index) => !repeats(entry, visible[index - 1]));
 }

@@ -49,7 +49,8 @@ function setValue(text) {
   const rejected = { color: field.value !== text.toLowerCase(), range: Number(field.value) !== Number(text) };
   if (rejected[field.type] ?? (text && !field.value)) {
     nativeSetValue.call(field, before);
-    const limits = field.type === "range" ? ` from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}` : "";
+    const limits =
+      field.type === "range" ? ` from ${field.min || 0} to ${field.max || 100}, in steps of ${field.step || 1}` : "";
     return `This field takes ${VALUE_FORMATS[field.type]}${limits}.`;
   }
   announceChange(field);

@@ -19,7 +19,15 @@ const VALUE_FORMATS = {
   ...{ "datetime-local": "YYYY-MM-DDTHH:MM", color: "#rrggbb", range: "a number" },
 };
 const FIELD_ROLES = new Set(["textbox", "searchbox", "spinbutton", "password", "combobox"]);
-const POINTER_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"]);
+const POINTER_EVENTS = new Set([
+  "click",
+  "dblclick",
+  "mousedown",
+  "mouseup",
+  "pointerdown",
+  "pointerup",
+  "contextmenu",
+]);
 
 const listening = new WeakSet();
 wrap(EventTarget.prototype, "addEventListener", (native, target, args) => {
@@ -57,7 +65,9 @@ function declaredRole(element) {
 function impliedRole(element, cursor, parentCursor) {
   if (element === document.body || element === document.documentElement) return "";
   const ownCursor = cursor === parentCursor ? "" : cursor;
-  if (element.getAttribute("draggable") === "true" || /move|grab|resize/.test(ownCursor)) return "draggable";
+  const isHandle = /(^|[\s-])(draggable|(sortable|slider|drag)-handle)(\s|$)/.test(element.getAttribute("class"));
+  if (isHandle || element.getAttribute("draggable") === "true" || /move|grab|resize/.test(ownCursor))
+    return "draggable";
   const handled = listening.has(element) || element.onclick || element.onmousedown;
   return handled || ownCursor === "pointer" || element.getAttribute("tabindex") === "0" ? "clickable" : "";
 }
@@ -70,7 +80,9 @@ function roleOf(element) {
 
 function isEditable(element) {
   if (element.isContentEditable) return true;
-  return matches(element, "input, textarea") && FIELD_ROLES.has(declaredRole(element)) && matches(element, ":read-write");
+  return (
+    matches(element, "input, textarea") && FIELD_ROLES.has(declaredRole(element)) && matches(element, ":read-write")
+  );
 }
 
 function ownLabelText(label) {
@@ -126,9 +138,19 @@ function labelOf(element) {
 function hintsOf(element) {
   const names = [element, ...[...element.querySelectorAll("i, svg, use, img, span")].slice(0, 4)].flatMap((node) => [
     ...["id", "class", "name", "data-icon", "data-testid", "data-action"].map((name) => node.getAttribute(name)),
-    ...["href", "xlink:href", "src", "formaction"].map((name) => node.getAttribute(name)?.replace(/^data:.*/s, "").slice(-60)),
+    ...["href", "xlink:href", "src", "formaction"].map((name) =>
+      node
+        .getAttribute(name)
+        ?.replace(/^data:.*/s, "")
+        .slice(-60),
+    ),
   ]);
-  const words = names.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().match(/\p{L}{3,}/gu) ?? [];
+  const words =
+    names
+      .join(" ")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/\p{L}{3,}/gu) ?? [];
   return cut([...new Set(words)].join(" "), MAX_LABEL);
 }
 
@@ -175,7 +197,7 @@ function statesOf(element, focused) {
     readonly: isFormField(element) && element.readOnly,
     invalid: matches(element, ":user-invalid") || aria("invalid") === "true",
     multiline: element.localName === "textarea" || element.isContentEditable,
-    [`type ${format}`]: format,
+    [`format ${format}`]: format,
   };
   return Object.keys(states).filter((name) => states[name]);
 }
@@ -183,5 +205,7 @@ function statesOf(element, focused) {
 function optionsOf(element) {
   const source = isDropDown(element) ? element : element.localName === "input" && element.list;
   const labels = [...(source?.options ?? [])].map((option) => cut(tidy(option.label || option.value), MAX_LABEL));
-  return labels.length > MAX_OPTIONS ? [...labels.slice(0, MAX_OPTIONS), `… ${labels.length - MAX_OPTIONS} more`] : labels;
+  return labels.length > MAX_OPTIONS
+    ? [...labels.slice(0, MAX_OPTIONS), `… ${labels.length - MAX_OPTIONS} more`]
+    : labels;
 }

@@ -9,18 +9,22 @@ const whereabouts = () => ({
 
 const commands = {
   arm: () => (arm(), whereabouts()),
-  disarm,
+  disarm: () => (disarm(), setGuard(false)),
   quiet: async (milliseconds) => ({ quiet: await quiet(milliseconds), changes, ...whereabouts() }),
   // Drawing a frame can itself start work (scroll and resize handlers), so this looks only after one.
   async survey(final) {
     await drawn();
     if (busy() && !final) return null;
-    const before = listed.map((entry) => entry.description.label).join("").replace(/\s/g, "");
+    const before = listed
+      .map((entry) => entry.description.label)
+      .join("")
+      .replace(/\s/g, "");
     listed = listEntries();
     const root = document.scrollingElement;
     return {
       ...whereabouts(),
       changes,
+      selected: cut(tidy(`${getSelection()}`), MAX_LABEL),
       title: cut(document.title, MAX_LABEL),
       more: root ? hiddenSides(root) : [],
       cut: listed.length > MAX_ELEMENTS,
@@ -39,7 +43,7 @@ const commands = {
       [...samplePoints({ left, top, right, bottom })].some((point) => elementAt(...point) === frameElement(id)),
     ),
   mask: (on) => void (masking = on),
-  ...{ aim, reach, scrollRoom, choose, focusAt, setValue, placeCaret, drawn },
+  ...{ aim, reach, setGuard, scrollRoom, choose, focusAt, setValue, placeCaret, drawn },
 };
 
 adoptDocument();

@@ -109,7 +109,8 @@ const busy = () => acting && (loading() || jobsPending() || now() < Math.max(bus
 
 function shownText(node) {
   const element = node.nodeType === Node.TEXT_NODE ? node.parentElement : node;
-  if (!element?.isConnected || !element.checkVisibility?.({ opacityProperty: true, visibilityProperty: true })) return "";
+  if (!element?.isConnected || !element.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }))
+    return "";
   return element.childElementCount > 10 || element.textContent.length > 300 ? "" : tidy(element.innerText);
 }
 

@@ -89,7 +89,11 @@ function submitFor(field) {
 function saysMoreThanItsButtons(node) {
   const length = (element) => element.textContent.replace(/\s/g, "").length;
   const captions = [...node.querySelectorAll(`${BUTTONS}, a`)].reduce((sum, button) => sum + length(button), 0);
-  return matches(node, `body, ${DIALOGS}`) || node.querySelector("input:not([type=hidden], [type=submit]), textarea") || length(node) > captions;
+  return (
+    matches(node, `body, ${DIALOGS}`) ||
+    node.querySelector("input:not([type=hidden], [type=submit]), textarea") ||
+    length(node) > captions
+  );
 }
 
 function describeTarget(element) {
@@ -127,10 +131,26 @@ function describeTarget(element) {
     ancestors,
     hints: isPage ? "" : [control, host].filter(Boolean).map(hintsOf).join(" "),
     context: isPage ? "" : contextOf(isInRow && scope.contains(row) ? row : scope),
-    fields: fields.filter(isFilled).slice(0, 30).map((field) => [cut(labelOf(field), 60), valueOf(field) || "checked"]),
+    totals: role === "button" || flags.editable ? totals() : [],
+    fields: fields
+      .filter(isFilled)
+      .slice(0, 30)
+      .map((field) => [cut(labelOf(field), 60), valueOf(field) || "checked"]),
     submit: isFormField(control) || control.isContentEditable ? cut(submitFor(control), MAX_CONTEXT) : "",
     states: [...statesOf(control, focusedElement()), ...Object.keys(flags).filter((name) => flags[name])],
   };
+}
+
+// A checkout often shows its total far from its button.
+const TOTAL =
+  /(total|amount|to pay|summe|gesamt|montant|importe|итого|合计|总计|应付|实付|合計|합계)\D{0,25}\d[\d.,]*\s?[^\s\d]{0,3}/giu;
+function totals() {
+  const texts = [];
+  const walker = document.createTreeWalker(document.body ?? document, NodeFilter.SHOW_TEXT);
+  if (!document.body?.textContent.match(TOTAL)) return texts;
+  while (walker.nextNode())
+    if (!SKIPPED.has(walker.currentNode.parentElement.localName)) texts.push(walker.currentNode.data);
+  return [...new Set(tidy(texts.join(" ")).toWellFormed().match(TOTAL))].slice(-8);
 }
 
 // The end of a long form holds its total, so both ends are kept.
@@ -143,7 +163,34 @@ function contextOf(scope) {
 // The element under a point, or the focused one; for a frame, where to look next.
 function reach(point) {
   const element = (point ? elementAt(...point) : focusedElement()) ?? document.documentElement;
-  return isFrame(element) ? { frame: framePlace(element) } : { target: describeTarget(element) };
+  if (isFrame(element)) return { frame: framePlace(element) };
+  const control = controlOf(element);
+  reached = { control, name: nameOf(control) };
+  return { target: describeTarget(element) };
+}
+
+// The pointer's arrival can change what lies under it. A guarded press on anything but what was reached is swallowed.
+let reached = null;
+let guard = "off"; // then "set", and at the press "passed" or "tripped"
+const nameOf = (control) =>
+  roleOf(control) ? `${roleOf(control)} ${labelOf(control)} ${rowOf(control).textContent.slice(0, 200)}` : "";
+for (const type of "pointerdown mousedown pointerup mouseup click dblclick auxclick contextmenu".split(" ")) {
+  const check = (event) => {
+    if (guard === "set" && event.isTrusted) {
+      const control = controlOf(elementAt(event.clientX, event.clientY) ?? document.documentElement);
+      guard = control === reached?.control || nameOf(control) === reached?.name ? "passed" : "tripped";
+    }
+    if (guard !== "tripped") return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  nativeListen.call(window, type, check, true);
+}
+
+function setGuard(on) {
+  const tripped = guard === "tripped";
+  guard = on ? "set" : "off";
+  return tripped;
 }
 
 const modalIds = new WeakMap();
@@ -164,5 +211,9 @@ function scrollRoom(point, side) {
   const element = closest(elementAt(...point), (node) => node !== document.documentElement && scrolls(node));
   const root = document.scrollingElement ?? document.documentElement;
   const box = (element && overlap(element.getBoundingClientRect(), viewport())) ?? viewport();
-  return { width: box.right - box.left, height: box.bottom - box.top, room: !!element || hiddenSides(root).includes(side) };
+  return {
+    width: box.right - box.left,
+    height: box.bottom - box.top,
+    room: !!element || hiddenSides(root).includes(side),
+  };
 }
