@@ -2,7 +2,9 @@
 
 import contextlib
 
+from desktops import APP, install_app
 from handeye.devices.browser import Browser
+from handeye.devices.desktop import Desktop
 
 # Every stage shows these controls, and a line of text, "Last: ...", that says what it last received.
 PAGE = """
@@ -40,4 +42,11 @@ async def browser_with_a_window(request):
     yield Browser(request.getfixturevalue("site").add(PAGE))
 
 
-STAGES = [browser, browser_at_scale_2, browser_with_a_window]
+@contextlib.asynccontextmanager
+async def desktop(request):
+    menu = request.getfixturevalue("tmp_path_factory").mktemp("menu")
+    install_app(request.getfixturevalue("monkeypatch"), menu, "Stage", *APP, "Stage", "40,30")
+    yield Desktop("Stage", virtual=True, size=(800, 600))
+
+
+STAGES = [desktop, browser, browser_at_scale_2, browser_with_a_window]

@@ -105,6 +105,12 @@ async def test_d6_an_endless_spinner_is_reported_and_costs_the_deadline_once(fil
     assert seconds < 0.3
 
 
+async def test_d6_an_app_that_works_without_drawing_is_waited_for(film):
+    await film.step(lambda picture, t: result(picture, 2 <= t < 10))
+    still = await film.settler.after_input(busy=lambda: film.now - film.input_at < 2)
+    assert (still.reading, still.settled) == (255, True)
+
+
 async def test_carets_and_video_noise_are_no_change(film):
     def draw(picture, t):
         picture[:] = int(t * 100) % 3

@@ -63,13 +63,14 @@ class Settler(Generic[T]):
         await self._learn()
         self._still = None
 
-    async def after_input(self) -> Still[T]:
-        return await self._settle(self._reaction)
+    async def after_input(self, busy: Callable[[], bool] = bool) -> Still[T]:
+        """`busy` tells whether the app is still working, though it may draw nothing."""
+        return await self._settle(self._reaction, busy)
 
     async def look(self) -> Still[T]:
         """The screen now. It is read again only if it has changed."""
         await self._learn()
-        return self._still or await self._settle(0)
+        return self._still or await self._settle(0, bool)
 
     def forget(self) -> None:
         """Have the next look read again, even if no pixel has changed."""
@@ -77,19 +78,21 @@ class Settler(Generic[T]):
 
     async def _learn(self) -> None:
         if self._is_news(await self._changes()):
-            end = time.monotonic() + SAMPLE_SECONDS
+            end = time.monotonic() + min(SAMPLE_SECONDS, self._seconds)
             while time.monotonic() < end:
                 await asyncio.sleep(POLL_SECONDS)
                 if (cells := await self._changes()) is not None:
                     self._mark_restless(cells)
 
-    async def _settle(self, reaction: float) -> Still[T]:
+    async def _settle(self, reaction: float, busy: Callable[[], bool]) -> Still[T]:
         began = changed = time.monotonic()
         reading: asyncio.Future[T] | None = None
-        outdated = False  # something ignored has moved since the reading began
+        outdated = False  # the app has worked, or something ignored has moved, since the reading began
         try:
             while True:
                 now = time.monotonic()  # before the grab, which shows the screen as it was then or later
+                has_read = reading is not None and reading.done()
+                working = has_read and busy()  # not before, as reading keeps an app busy too
                 cells = await self._changes()
                 if self._is_news(cells):
                     changed = time.monotonic()
@@ -98,10 +101,12 @@ class Settler(Generic[T]):
                     reading = None
                 elif reading is None:
                     reading, outdated = asyncio.ensure_future(self._read()), False
-                elif cells is not None:
+                elif cells is not None or (working and now >= began + reaction):
                     outdated = True
                 quiet = min(max(QUIET_SECONDS[0], 0.6 * (changed - began)), QUIET_SECONDS[1])
-                settled = now >= max(began + reaction, changed + quiet) and reading is not None and reading.done()
+                settled = (
+                    now >= max(began + reaction, changed + quiet) and has_read and reading is not None and not working
+                )
                 if settled or now >= began + self._seconds:
                     result = await (reading if reading and not (outdated and settled) else self._read())
                     self._still = Still(self._picture, result, settled)

@@ -1,0 +1,1 @@
+"""Linux: X11 for pixels, input and windows, and AT-SPI for elements."""
