@@ -10,7 +10,7 @@ from handeye.core.keys import NAMED_KEYS
 from handeye.core.situation import Situation, ToolSpec
 from handeye.dialects.schemas import Schema
 
-MAX_CALLS = 8
+MAX_CALLS = 3  # a model that needs a grammar tends to repeat a call until it is stopped
 MAX_LINE = 160
 MAX_STRING = 400
 MAX_ITEMS = 8

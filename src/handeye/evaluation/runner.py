@@ -22,7 +22,17 @@ from handeye.fleet.rollouts import Rollout, roll_out_all
 
 MAX_PARALLEL = 10_000
 # Settings that say where things are, or that describe devices, which here are the suite's.
-_NO_EFFECT_ON_SCORE = {"runs_dir", "relay_dir", "base_url", "browser_path", "headless", "device", "start", "viewport"}
+_NO_EFFECT_ON_SCORE = {
+    "runs_dir",
+    "relay_dir",
+    "base_url",
+    "grounder_base_url",
+    "browser_path",
+    "headless",
+    "device",
+    "start",
+    "viewport",
+}
 
 
 async def evaluate(
