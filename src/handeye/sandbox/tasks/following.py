@@ -170,10 +170,10 @@ class Follower:
             far_end = notches[0] if option is notches[-1] else notches[-1]
             yield actions.Drag.model_validate({"start": self._aim(option), "end": self._aim(far_end)})
             return False
-        is_stepper = option.node.role == "button"
+        is_stepper = option.node.role == "button" and isinstance(move.value, int)
         for _ in range(abs(int(move.value) - int(control.value)) if is_stepper else 1):
             yield self._click(option)
-        return option.node.role != "tab"
+        return option.node.role != "tab" and (is_stepper or option.node.leads_to[1] == move.value)
 
     def _select(self, field: Part, words: str) -> Action:
         assert field.node.control
