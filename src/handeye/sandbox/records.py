@@ -51,6 +51,14 @@ class File(Record):
 
 
 @record
+class Folder(Record):
+    """Keeps a folder in being while no file lies in it."""
+
+    incidental = True
+    path: str
+
+
+@record
 class Notification(Record):
     incidental = True
     app: str

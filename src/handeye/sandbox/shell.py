@@ -1,14 +1,17 @@
 """Real bash on a copy of a world's files. It is confined or it does not run, and no process outlives a command."""
 
 import os
+import stat
+import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from handeye.core.actions import Shell
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.devices.none import NoScreen
 from handeye.devices.shell import WithShell
-from handeye.sandbox.records import File
+from handeye.sandbox.records import File, Folder
 from handeye.sandbox.world import World
 
 DESCRIPTION = (
@@ -16,9 +19,10 @@ DESCRIPTION = (
     "to read. Files persist; the current folder, variables and processes do not."
 )
 MAX_SECONDS = 20
-MAX_FILES = 2000
+MAX_FILES = 2000  # and folders
+MAX_PATH = 500  # characters
 MAX_BYTES = 20_000_000  # of all files together
-_LIMITS = f"ulimit -f {MAX_BYTES // 1024} -v 1000000 -u 256 -t {MAX_SECONDS}"
+_PRELUDE = f"ulimit -c 0 -f {MAX_BYTES // 1024} -v 1000000 -u 256 -t {MAX_SECONDS} || exit; HOME=$PWD"
 
 _obstacle: list[str] = []  # why commands cannot be confined here, or "", once that has been tried
 
@@ -40,50 +44,88 @@ async def require() -> None:
 
 
 async def run(world: World, action: Shell) -> str:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        home = Path(folder)
-        _write(world, home)
-        shell = WithShell(NoScreen(), confined=True)
+    home, shell = Path(tempfile.mkdtemp()), WithShell(NoScreen(), confined=True)
+    try:
         await shell.begin(home)
+        _write(world, home)
         try:
-            limited = Shell(command=f"{_LIMITS}; {action.command}", timeout=min(action.timeout, MAX_SECONDS))
+            limited = Shell(command=f"{_PRELUDE}\n{action.command}", timeout=min(action.timeout, MAX_SECONDS))
             return (await shell.perform(limited)).output
         finally:
-            await shell.close()
-            _read_back(world, home)
+            home.chmod(0o700)
+            await shell.perform(Shell(command="chmod -R u+rwX ."))  # or what was made unreadable would seem deleted
+            _keep(world, *_read(home))
+    finally:
+        await shell.close()
+        subprocess.run(["rm", "-rf", home], check=False)  # shutil.rmtree fails on a very deep tree
 
 
 def _write(world: World, home: Path) -> None:
-    for file in world[File]:
+    rows: list[Folder | File] = [*world[Folder], *world[File]]
+    for row in rows:
         # Apps take file names from what an agent types, so a name may be anything.
-        path = (home / file.path).resolve() if "\0" not in file.path else home
+        path = home / row.path
         try:
-            if not path.is_relative_to(home.resolve()):
+            if "\0" in row.path or not path.resolve().is_relative_to(home.resolve()):
                 raise OSError(0, "it lies outside the home folder")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(file.data)
-            os.utime(path, (world.variant.start.timestamp(),) * 2)
+            (path if isinstance(row, Folder) else path.parent).mkdir(parents=True, exist_ok=True)
+            if isinstance(row, File):
+                path.write_bytes(row.data)
+                path.chmod(0o755 if row.data.startswith(b"#!") else 0o644)
         except OSError as error:
-            raise ActionFailed(f"The shell cannot start, because of the file {file.path!r}: {error.strerror}") from None
+            raise ActionFailed(f"The shell cannot start, because of the file {row.path!r}: {error.strerror}") from None
+    for path in [home, *home.rglob("*")]:
+        os.utime(path, (world.variant.start.timestamp(),) * 2)
 
 
-def _read_back(world: World, home: Path) -> None:
-    """Only plain files come back: a link could point anywhere on this machine."""
-    found: dict[str, bytes] = {}
-    room = MAX_BYTES
-    for folder, _, names in os.walk(home):
-        for path in (Path(folder, name) for name in names):
-            if path.is_symlink() or not path.is_file():
-                continue
-            room -= path.stat().st_size
-            if room < 0 or len(found) == MAX_FILES:
-                raise ActionFailed(f"Nothing was kept: the disk holds {MAX_FILES:,} files and {MAX_BYTES:,} bytes.")
-            path.chmod(0o600)
-            found[path.relative_to(home).as_posix().encode(errors="replace").decode()] = path.read_bytes()
+def _read(home: Path) -> tuple[dict[str, bytes], set[str]]:
+    """The files, and the folders with none in them. No link is followed: it could point anywhere on this machine."""
+    files: dict[str, bytes] = {}
+    bare: set[str] = set()
+    room, entries = MAX_BYTES, 0
+    for folder, folders, names, handle in os.fwalk(home):
+        count = len(files)
+        for name in [*folders, *names]:
+            path, status = _relative(Path(folder, name), home), os.lstat(name, dir_fd=handle)
+            is_file = stat.S_ISREG(status.st_mode)
+            room, entries = room - status.st_size * is_file, entries + 1
+            if room < 0 or entries > MAX_FILES or len(path) > MAX_PATH:
+                raise ActionFailed(
+                    f"Nothing was kept: the disk holds {MAX_FILES:,} files and {MAX_BYTES:,} bytes, "
+                    f"and a path has at most {MAX_PATH} characters."
+                )
+            if is_file:
+                with open(name, "rb", opener=partial(_open_plain, handle)) as file:
+                    files[path] = file.read(status.st_size)
+        if len(files) == count:
+            bare.add(_relative(Path(folder), home))
+    return files, bare - {"."}
+
+
+def _relative(path: Path, home: Path) -> str:
+    return path.relative_to(home).as_posix().encode(errors="replace").decode()
+
+
+def _open_plain(folder: int, name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+
+
+def _keep(world: World, files: dict[str, bytes], bare: set[str]) -> None:
+    """A file that was only moved or renamed keeps its record, as it does in an app."""
+    new = sorted(files.keys() - {file.path for file in world[File]})
     for file in world[File]:
-        if file.path not in found:
+        if file.path in files:
+            if files[file.path] != file.data:
+                world.update(file, data=files[file.path])
+        elif moved := next((path for path in new if files[path] == file.data), None):
+            new.remove(moved)
+            world.update(file, path=moved)
+        else:
             world.remove(file)
-        elif (data := found.pop(file.path)) != file.data:
-            world.update(file, data=data)
-    for name, data in sorted(found.items()):
-        world.add(File(path=name, data=data))
+    for path in new:
+        world.add(File(path=path, data=files[path]))
+    for folder in world[Folder]:
+        if folder.path not in bare:
+            world.remove(folder)
+    for path in sorted(bare - {folder.path for folder in world[Folder]}):
+        world.add(Folder(path=path))

@@ -76,8 +76,7 @@ class System(ABC):
         layers = [Node(f"layer {theme}", (node,), hue, owner=ui, scope=scope)]
         own_controls = set(ui.initials)
         for depth, (key, x, y) in enumerate(screen.popups):
-            opener = Tree(layers[-1]).by_key.get(key.removeprefix("hold "))
-            popup = opener and (opener.node.hold if key.startswith("hold ") else opener.node.on)
+            popup = _opener(Tree(layers[-1]), key)
             if not isinstance(popup, Popup):  # what opened it has gone
                 del screen.popups[depth:]
                 break
@@ -195,7 +194,7 @@ class System(ABC):
         tree, scope, field = self.tree(), self.top_scope(), self.focused()
         for part in tree.parts:
             if part.scope == scope and part.node.shortcuts and chord in part.node.shortcuts:
-                return self._handle(part, part.node.shortcuts[chord], part.key, (0, 0))
+                return self._handle(part, part.node.shortcuts[chord], f"{chord} {part.key}", (0, 0))
         control = field and field.node.control
         if field and control:
             if chord == "enter" and control.kind == "line":
@@ -238,6 +237,15 @@ class System(ABC):
 
     def _front_ui(self) -> UI:
         return next(part.ui for part in self.tree().parts if part.ui.running is self.front)
+
+
+def _opener(tree: Tree, key: str) -> Handler | None:
+    """`key` is a part's, after "hold" or a chord if that opened the pop-up."""
+    if part := tree.by_key.get(key):
+        return part.node.on
+    gesture, _, key = key.partition(" ")
+    part = tree.by_key.get(key)
+    return {"hold": part.node.hold, **(part.node.shortcuts or {})}.get(gesture) if part else None
 
 
 def _close_popups(ui: UI, depth: int) -> None:

@@ -42,7 +42,7 @@ class Pointer:
         elif field and (held or not is_phone or abs(across) > abs(down)):
             system.press(field)
             field.ui.screen.selection = (self._offset(field, start), self._offset(field, end))
-        elif system.drop(part, onto):
+        elif (held or not is_phone) and system.drop(part, onto):  # a swipe only scrolls
             pass
         elif isinstance(system, Desktop) and part.ui.running and _within(part, TITLE_BAR):
             system.move(part.ui.running, across, down)
