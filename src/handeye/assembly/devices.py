@@ -12,12 +12,24 @@ from handeye.devices.shell import WithShell
 
 def build_devices(specs: Sequence[str], settings: Settings) -> list[Device]:
     """A spec is `KIND` or `KIND:DETAIL`. The model knows a device by its spec, numbered if that is given twice."""
-    devices = []
+    load_apps(settings)
+    devices: list[Device] = []
+    sandboxes: list[Device] = []
     for index, spec in enumerate(specs):
         kind, _, detail = spec.partition(":")
         earlier = specs[:index].count(spec)
-        devices.append(registry.load("device", kind)(f"{spec}{earlier + 1 if earlier else ''}", detail, settings))
+        arguments = [f"{spec}{earlier + 1 if earlier else ''}", detail, settings]
+        # A run's sandboxes are screens of one world: the first one's.
+        devices.append(registry.load("device", kind)(*arguments, *(sandboxes[:1] if kind == "sandbox" else ())))
+        sandboxes += devices[-1:] * (kind == "sandbox")
     return devices
+
+
+def load_apps(settings: Settings) -> None:
+    if settings.apps:
+        from handeye.sandbox import catalog
+
+        catalog.load(settings.apps)
 
 
 def with_shell(device: Device, settings: Settings) -> Device:
@@ -55,10 +67,33 @@ def desktop(name: str, detail: str, settings: Settings) -> Device:
     return Desktop(start, name=name, monitor=int(detail or 1))
 
 
-def sandbox(name: str, detail: str, settings: Settings) -> Device:
+def android(name: str, detail: str, settings: Settings) -> Device:
+    """The detail is SERIAL, `virtual` or `virtual:SERIAL`."""
+    from handeye.devices.android import Android
+
+    virtual = detail.partition(":")[0] == "virtual"
+    return Android(
+        (detail.partition(":")[2] if virtual else detail) or None,
+        start=settings.start if all(spec.startswith("android") for spec in settings.device) else None,
+        name=name,
+        virtual=virtual,
+        shell=settings.shell,
+    )
+
+
+def sandbox(name: str, detail: str, settings: Settings, first: Device | None = None) -> Device:
     from handeye.sandbox.device import Sandbox
 
-    return Sandbox(detail or "phone", start=settings.start, with_shell=settings.shell or settings.confined_shell)
+    screen = name.removeprefix("sandbox:") if detail else name.replace("sandbox", "phone").replace(":", "")
+    if isinstance(first, Sandbox):
+        return first.beside(screen)
+    return Sandbox(
+        screen,
+        seed=settings.seed,
+        start=None if settings.model_fields_set >= {"device"} and "browser" in settings.device else settings.start,
+        browser_path=settings.browser_path,
+        with_shell=settings.shell or settings.confined_shell,
+    )
 
 
 def no_screen(name: str, detail: str, settings: Settings) -> Device:

@@ -19,7 +19,7 @@ from handeye.core.errors import SetupError
 from handeye.core.hosts import Host
 
 DEFAULT_MODEL = "mPLUG/GUI-Owl-1.5-2B-Instruct"
-_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "tools")
+_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "tools", "apps")
 
 T = TypeVar("T")
 
@@ -73,6 +73,8 @@ class Settings(Limits):
     confined_shell: bool = False
     file: Several[UserPath] = ()
     tools: Several[UserPath] = ()
+    apps: Several[UserPath] = ()
+    seed: int = 0
 
     approve: Approve = "ask"
     grant: Several[GrantText] = ()

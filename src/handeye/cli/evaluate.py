@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def command(
     context: typer.Context,
-    suite: Annotated[str, typer.Argument(metavar="SUITE", help="Such as miniwob.", show_default=False)],
+    suite: Annotated[str, typer.Argument(metavar="SUITE", help="Such as sandbox or miniwob.", show_default=False)],
     tasks: Annotated[
         list[str] | None, option("Episodes", "Only these tasks; * is a wildcard. Repeatable.", "--task", metavar="NAME")
     ] = None,
@@ -39,6 +39,7 @@ def command(
     zoom: options.Zoom = None,
     headless: options.Headless = None,
     browser_path: options.BrowserPath = None,
+    apps: options.Apps = None,
     max_steps: options.MaxSteps = None,
     max_seconds: options.MaxSeconds = None,
     max_tokens: options.MaxTokens = None,
@@ -65,10 +66,10 @@ def command(
         bar.update(row, completed=len(results), total=total)
 
     def finished(result: "Result") -> None:
-        style = {"passed": "green", "failed": "red", "env_error": "yellow"}[result.verdict.status]
+        style = {"passed": "green", "failed": "red"}.get(result.verdict.status, "yellow")
         steps = f"{result.steps} step{'' if result.steps == 1 else 's'}"
         details = f"  seed {result.seed}, {steps}, {result.outcome or 'not started'}. {result.verdict.reason}"
-        say((f"{result.verdict.status:<10}", style), result.task, (details, "dim"))
+        say((f"{result.verdict.status:<12}", style), result.task, (details, "dim"))
         bar.advance(row)
 
     with command_output(as_json) as output:
@@ -87,7 +88,8 @@ def command(
 
 def _summary(score: "Score") -> str:
     low, high = score.interval
+    left_out = f" {score.unavailable} more are unavailable here, and not scored." if score.unavailable else ""
     return (
         f"{score.passed} of {score.episodes} passed: {score.success_rate:.1%} (95 % interval {low:.1%} to {high:.1%}). "
-        f"{score.failed} failed; {score.env_error} spoiled by the environment.\nResults: {score.path}"
+        f"{score.failed} failed; {score.env_error} spoiled by the environment.{left_out}\nResults: {score.path}"
     )

@@ -37,6 +37,7 @@ Zoom = Annotated[bool | None, option("Grounding", "Look a second time, closer, f
 
 Headless = Annotated[bool | None, option("Device", "Show no window. Default where there is no display.", "--headless")]
 BrowserPath = Annotated[Path | None, option("Device", "Chrome or Chromium. Default: the one found.", metavar="FILE")]
+Apps = Annotated[list[Path] | None, option("Device", "A file of sandbox apps and tasks. Repeatable.", metavar="FILE")]
 
 MaxSteps = Annotated[int | None, option("Limits", "Steps in a run. Default: 100, or the suite's.", metavar="N")]
 MaxSeconds = Annotated[float | None, option("Limits", "Time for a run.", metavar="S")]

@@ -21,6 +21,10 @@ class DeviceError(HandeyeError):
     """The device is gone or no longer answers."""
 
 
+class Unavailable(DeviceError):
+    """A task needs something that this machine does not have, so it can be neither tried nor scored."""
+
+
 class ModelError(HandeyeError):
     """The model gave no usable reply."""
 

@@ -72,7 +72,7 @@ class Step(Frozen):
 
 
 class Verdict(Frozen):
-    status: Literal["passed", "failed", "env_error"]
+    status: Literal["passed", "failed", "env_error", "unavailable"]  # an unavailable task has no run
     score: float = Field(ge=0, le=1)
     checkpoints: tuple[bool, ...] = ()
     reason: str = ""

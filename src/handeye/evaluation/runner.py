@@ -10,6 +10,7 @@ from typing import Any
 
 from handeye.agent.users import Nobody
 from handeye.assembly.agent import Agent
+from handeye.assembly.devices import load_apps
 from handeye.assembly.settings import Settings, listed, read_text, user_path
 from handeye.core import registry
 from handeye.core.errors import SetupError
@@ -42,7 +43,7 @@ async def evaluate(
     tools: Sequence[Callable[..., Any] | str | Path] | None = None,
     tasks: str | Sequence[str] = (),
     episodes: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     parallel: int = 4,
     out: str | Path | None = None,
     config: str | Path | None = None,
@@ -55,12 +56,14 @@ async def evaluate(
         raise SetupError(f"--parallel takes 1 to {MAX_PARALLEL:,}.")
     tasks = sorted(listed(tasks))
     name, _, detail = suite.partition(":")
+    options["seed"] = seed
     given = Settings.resolve(options, config)
+    load_apps(given)
     path = user_path(out or given.runs_dir / f"eval-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}").resolve()
     async with contextlib.AsyncExitStack() as cleanup:
         source: Suite = registry.load("suite", name)(detail, browser_path=given.browser_path)
         cleanup.push_async_callback(source.close)
-        planned = plan(suite, source.task_ids(), tasks, episodes, seed)
+        planned = plan(suite, source.task_ids(), tasks, episodes, given.seed)
         max_steps = given.max_steps if "max_steps" in given.model_fields_set else source.max_steps
         options |= {"max_steps": max_steps, "runs_dir": path / "runs"}
         agent = await cleanup.enter_async_context(Agent(model, tools=tools, user=Nobody(), config=config, **options))
@@ -69,12 +72,12 @@ async def evaluate(
             "suite_version": source.version,
             "tasks": tasks,
             "episodes": len(planned),
-            "seed": seed,
+            "seed": given.seed,
         }
         cleanup.enter_context(folder.claim(path, scope | _scored_settings(agent)))
 
-        # An episode that the environment spoiled is tried again.
-        earlier = (result for result in folder.read_results(path) if result.verdict.status != "env_error")
+        # An episode that the environment spoiled, or could not offer, is tried again.
+        earlier = (result for result in folder.read_results(path) if result.verdict.status in ("passed", "failed"))
         results = {(result.task, result.seed): result for result in earlier}
 
         def keep(rollout: Rollout) -> None:
@@ -94,6 +97,7 @@ async def evaluate(
 def _scored_settings(agent: Agent) -> dict[str, Any]:
     settings = agent.settings
     values = settings.model_dump(mode="json", exclude=_NO_EFFECT_ON_SCORE)
+    del values["apps"]  # the suite's version holds what is in those files
     values["tools"] = [tool.spec.model_dump() for tool in agent.conditions.tools]
     if settings.system_prompt:
         values["system_prompt"] = hashlib.sha256(read_text(settings.system_prompt).encode()).hexdigest()

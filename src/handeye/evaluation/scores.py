@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from handeye.core.base import Frozen
+from handeye.core.errors import SetupError
 from handeye.core.trajectory import Outcome, Verdict
 
 _Z_95 = 1.959964
@@ -30,6 +31,7 @@ class Score(Frozen):
     passed: int
     failed: int
     env_error: int
+    unavailable: int = 0  # not among the episodes, and in no rate
     success_rate: float  # of all episodes
     interval: tuple[float, float]  # 95 %, Wilson
     success_rate_without_env_errors: float | None
@@ -37,8 +39,10 @@ class Score(Frozen):
     outcomes: dict[str, int]
 
 
-def score(path: Path, results: Collection[Result]) -> Score:
-    counts = Counter(result.verdict.status for result in results)
+def score(path: Path, planned: Collection[Result]) -> Score:
+    counts = Counter(result.verdict.status for result in planned)
+    if not (results := [result for result in planned if result.verdict.status != "unavailable"]):
+        raise SetupError(f"Every task is unavailable here, so there is no score. {next(iter(planned)).verdict.reason}")
     judged = counts["passed"] + counts["failed"]
     return Score(
         path=path,
@@ -46,6 +50,7 @@ def score(path: Path, results: Collection[Result]) -> Score:
         passed=counts["passed"],
         failed=counts["failed"],
         env_error=counts["env_error"],
+        unavailable=counts["unavailable"],
         success_rate=counts["passed"] / len(results),
         interval=wilson(counts["passed"], len(results)),
         success_rate_without_env_errors=counts["passed"] / judged if judged else None,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from handeye.assembly.agent import Agent
-from handeye.core.errors import DeviceError, ModelUnavailable
+from handeye.core.errors import DeviceError, ModelUnavailable, Unavailable
 from handeye.core.protocols import Suite
 from handeye.core.trajectory import Task, Trajectory, Verdict
 
@@ -24,6 +24,8 @@ async def roll_out(agent: Agent, suite: Suite, task: Task) -> Rollout:
     try:
         try:
             lease = await environment.reset()
+        except Unavailable as error:
+            return Rollout(task, Verdict(status="unavailable", score=0, reason=str(error)))
         except DeviceError as error:
             return Rollout(task, _environment_fault(error))
         episode = await agent.play(lease, environment.is_over)

@@ -1,5 +1,6 @@
 """Loads the apps and their tasks: ours, those of installed packages, and those in a user's files."""
 
+import hashlib
 import importlib
 import importlib.util
 import pkgutil
@@ -10,6 +11,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from handeye.core.errors import SetupError
+
+_additions: set[str] = set()
+
+
+def additions() -> list[str]:
+    """What has been loaded besides our own apps, each with its version or the hash of its file."""
+    return sorted(_additions)
 
 
 def load(files: Iterable[Path] = ()) -> None:
@@ -24,7 +32,11 @@ def _load_installed() -> None:
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
     for point in entry_points(group="handeye.sandbox"):
-        point.load()
+        try:
+            point.load()
+        except Exception as error:
+            raise SetupError(f"Cannot load the sandbox apps {point.value}: {type(error).__name__}: {error}") from error
+        _additions.add(f"{point.value} {point.dist.version if point.dist else ''}")
 
 
 @cache
@@ -37,3 +49,4 @@ def _load_file(path: Path) -> None:
         spec.loader.exec_module(module)
     except Exception as error:
         raise SetupError(f"Cannot load {path}: {type(error).__name__}: {error}") from error
+    _additions.add(f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:16]}")

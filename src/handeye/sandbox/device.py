@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from handeye.core import actions
 from handeye.core.actions import Action, Aim
@@ -26,7 +26,7 @@ from handeye.sandbox.systems.pointer import Pointer
 from handeye.sandbox.systems.web import Web
 from handeye.sandbox.ui.layout import Layout, Position
 from handeye.sandbox.ui.tree import Part, Tree
-from handeye.sandbox.world import Variant, World
+from handeye.sandbox.world import Language, Variant, World
 
 SYSTEMS: dict[Kind, type[System]] = {"phone": Phone, "desktop": Desktop, "web": Web}
 _ACTIONS = ("click", "long_press", "drag", "scroll", "type", "key", "open", "wait")
@@ -36,7 +36,8 @@ _FAR = 1_000_000
 class Sandbox:
     """`name` is phone, desktop or web. With a number after it, such as phone2, it is one more display of the world.
 
-    It owns no process and no page. Without a `renderer` it starts one; with `draw` off it gives no frames.
+    Without a `world` it makes one from `seed` and `language`, and without a `renderer` it starts its own. With `draw`
+    off it gives no frames. `apps` are files of the user's own apps.
     """
 
     def __init__(
@@ -45,16 +46,21 @@ class Sandbox:
         world: World | None = None,
         *,
         seed: int = 0,
+        language: Language | None = None,
         start: str | None = None,
+        apps: Sequence[str | Path] = (),
         renderer: Renderer | None = None,
+        browser_path: Path | None = None,
         draw: bool = True,
         with_shell: bool = False,
     ) -> None:
-        catalog.load()
+        catalog.load(map(Path, apps))
         kind = next((kind for kind in SYSTEMS if kind == name.rstrip("0123456789")), None)
         if kind is None:
             raise SetupError(f"Unknown sandbox {name!r}. Choose from: {', '.join(SYSTEMS)}.")
-        self.world = world or World(Variant.of(seed))
+        if language not in (None, *get_args(Language)):
+            raise SetupError(f"Unknown language {language!r}. Choose from: {', '.join(get_args(Language))}.")
+        self.world = world or World(Variant.of(seed, language=language))
         self.world.interfaces.setdefault(name, Interface(kind))
         self.system = SYSTEMS[kind](self.world, name)
         self.info = DeviceInfo(
@@ -65,7 +71,7 @@ class Sandbox:
             shell_confined=with_shell,
             disposable=True,
         )
-        self._renderer = (renderer or Renderer()) if draw else None
+        self._renderer = (renderer or Renderer(browser_path=browser_path)) if draw else None
         self._owns_renderer = renderer is None
         self._measured: tuple[int, Sequence[int]] = (0, ())  # the hash of some HTML, and its numbers
         self._listed: tuple[str, ...] = ()  # the keys of the last observation's elements
@@ -75,6 +81,7 @@ class Sandbox:
                 self.system.open(self.system.app_named(start))
             except ActionFailed as error:
                 raise SetupError(str(error)) from None
+            self.world.revision += 1
 
     async def __aenter__(self) -> Self:
         return self
@@ -82,10 +89,13 @@ class Sandbox:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    def beside(self, name: str) -> "Sandbox":
+        """Another screen of the same world. It is drawn by this one's renderer, so close this one last."""
+        return self._alike(name, self.world)
+
     def fork(self) -> "Sandbox":
         """A copy, on a copy of the world, that goes on exactly as this one would."""
-        options = {"renderer": self._renderer, "draw": bool(self._renderer), "with_shell": self.info.shell_confined}
-        twin = Sandbox(self.info.name, self.world.fork(), **options)  # type: ignore[arg-type]
+        twin = self._alike(self.info.name, self.world.fork())
         twin._measured, twin._listed, twin._seen_size = self._measured, self._listed, self._seen_size
         return twin
 
@@ -141,6 +151,10 @@ class Sandbox:
     def number(self, part: Part) -> int | None:
         """A part's number in the last observation."""
         return self._listed.index(part.key) if part.key in self._listed else None
+
+    def _alike(self, name: str, world: World) -> "Sandbox":
+        renderer = self._renderer
+        return Sandbox(name, world, renderer=renderer, draw=bool(renderer), with_shell=self.info.shell_confined)
 
     async def _do(self, action: Action) -> str:
         system = self.system

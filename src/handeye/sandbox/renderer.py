@@ -45,6 +45,11 @@ window.show = async (html, scrolls) => {
 """
 
 
+def _styles() -> int:
+    """Changes when the style sheet does, which is when apps are loaded."""
+    return hash(tuple(app.css for app in APPS.values()))
+
+
 def style_sheet() -> str:
     kit = (files(__package__) / "ui" / "style.css").read_text(encoding="utf-8")
     return "\n".join([kit, *(app.css for app in APPS.values())])
@@ -59,7 +64,7 @@ class Drawing:
 @dataclass
 class _Easel:
     session: CDPSession
-    apps: int  # how many apps' styles it has
+    styles: int
     size: Size | None = None
 
 
@@ -83,7 +88,7 @@ class Renderer:
         expression = f"show({json.dumps(html)}, {json.dumps(scrolls)})"
         if not self._limit:
             return await self._draw(expression, size, picture)
-        key = hashlib.blake2b(f"{picture} {expression}".encode(), digest_size=16).digest()
+        key = hashlib.blake2b(f"{picture} {size} {_styles()} {expression}".encode(), digest_size=16).digest()
         task = self._drawings.pop(key, None)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
             task = asyncio.create_task(self._draw(expression, size, picture))
@@ -130,7 +135,7 @@ class Renderer:
         return Drawing(numbers, base64.b64decode(capture["data"]))
 
     async def _easel(self, size: Size) -> _Easel:
-        self._idle = [easel for easel in self._idle if easel.apps == len(APPS)]
+        self._idle = [easel for easel in self._idle if easel.styles == _styles()]
         if self._idle:
             easel = next((easel for easel in self._idle if easel.size == size), self._idle[0])
             self._idle.remove(easel)
@@ -140,4 +145,4 @@ class Renderer:
                 self._context = await self._chromium.context(traced=False, no_viewport=True, offline=True)
             page = await self._context.new_page()
         await page.set_content(f"<!doctype html><style>{style_sheet()}</style><script>{_SHOW}</script><body>")
-        return _Easel(await page.context.new_cdp_session(page), len(APPS))
+        return _Easel(await page.context.new_cdp_session(page), _styles())

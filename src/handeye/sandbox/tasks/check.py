@@ -1,10 +1,9 @@
 """Proves a template: its reference solution passes, and each kind of wrong attempt fails."""
 
-import asyncio
 import random
 import tempfile
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -40,23 +39,6 @@ class Findings:
     faults: list[str] = field(default_factory=list)
     trials: int = 0
     steps: list[Step] = field(default_factory=list)  # of the plain reference run
-
-
-async def check_all(
-    selection: Selection, patterns: Sequence[str], seeds: int, drawn: int, sheets: Path | None = None
-) -> AsyncIterator[tuple[str, int, list[str]]]:
-    """For each template: its name, the number of trials, and the faults found."""
-    renderer = Renderer()
-    try:
-        for template in selection.templates(patterns):
-            found = [await check(template, seed, selection) for seed in range(seeds)]
-            found += await asyncio.gather(
-                *(check(template, seed, selection, renderer, sheets) for seed in range(drawn))
-            )
-            faults = [f"seed {each.seed}, {fault}" for each in found for fault in each.faults]
-            yield template.id, sum(each.trials for each in found), faults
-    finally:
-        await renderer.close()
 
 
 async def check(

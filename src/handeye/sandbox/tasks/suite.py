@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 from handeye.core.actions import Finish
-from handeye.core.errors import DeviceError, SetupError
+from handeye.core.errors import SetupError, Unavailable
 from handeye.core.protocols import Lease
 from handeye.core.trajectory import Step, Task, Trajectory, Verdict
 from handeye.sandbox import catalog, shell
@@ -65,9 +65,16 @@ class Selection:
                 raise SetupError(f"No template matches {pattern!r}. `handeye sandbox list` shows them.")
         return [TEMPLATES[name] for name in admitted if any(fnmatch.fnmatch(name, each) for each in patterns or "*")]
 
+    def template(self, name: str) -> Template:
+        if len(found := self.templates([name])) > 1:
+            raise SetupError(f"{name!r} matches {len(found)} templates. Name one.")
+        return found[0]
+
+    def variant(self, seed: int) -> Variant:
+        return Variant.of(seed, self.split or "test", self.language)
+
     def pose(self, template: Template, seed: int) -> Problem:
-        variant = Variant.of(seed, self.split or "test", self.language)
-        return Problem.pose(template, variant, self.device, self.troubles)
+        return Problem.pose(template, self.variant(seed), self.device, self.troubles)
 
 
 class SandboxSuite:
@@ -76,7 +83,7 @@ class SandboxSuite:
     def __init__(self, detail: str = "", browser_path: Path | None = None, renderer: Renderer | None = None) -> None:
         catalog.load()
         self.selection = Selection.parse(detail)
-        self.version = f"handeye {version('handeye')}"
+        self.version = ", ".join([f"handeye {version('handeye')}", *catalog.additions()])
         self._renderer = renderer or (Renderer(browser_path=browser_path) if self.selection.draw else None)
 
     def task_ids(self) -> Sequence[str]:
@@ -103,7 +110,7 @@ class Attempt:
     async def reset(self) -> Lease:
         problem, renderer = self.problem, self._renderer
         if problem.needs_shell and (why := await shell.obstacle()):
-            raise DeviceError(f"This task is unavailable here, as it needs a confined shell. {why}")
+            raise Unavailable(f"This task needs a confined shell. {why}")
         self.world = world = problem.first.fork()
         self.devices = [
             Sandbox(kind, world, renderer=renderer, draw=bool(renderer), with_shell=problem.needs_shell)

@@ -65,6 +65,10 @@ class Node:
     owner: Any = None  # on a layer's root: the `UI` that its nodes belong to
     scope: str = ""  # on a layer's root: what its nodes' keys begin with
 
+    @property
+    def classes(self) -> str:
+        return self.css + " scrolls" * bool(self.scrolls) + " disabled" * ("disabled" in self.states)
+
     def text(self) -> str:
         """What can be read in the node."""
         parts = (child if isinstance(child, str) else child.text() for child in self.children)

@@ -56,8 +56,7 @@ class Tree:
         def write(node: Node) -> None:
             index = f' data-i="{indexes[node]}"' if node in indexes else ""
             style = f' style="{escape(node.style)}"' if node.style else ""
-            css = escape(node.css) + " scrolls" * bool(node.scrolls) + " disabled" * ("disabled" in node.states)
-            pieces.append(f'<div class="{css}"{style}{index}>{node.markup}')
+            pieces.append(f'<div class="{escape(node.classes)}"{style}{index}>{node.markup}')
             for child in node.children:
                 if isinstance(child, str):
                     pieces.append(escape(child, quote=False))

@@ -1,0 +1,1 @@
+"""The sandbox as a web site, for people and for real browsers."""
