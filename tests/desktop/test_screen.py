@@ -8,10 +8,9 @@ from handeye.agent.gate.risks import screen_risk
 from handeye.core.actions import Click, Key, Type
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.geometry import Box, Size, to_point
-from handeye.devices.desktop import device
 from handeye.devices.desktop.linux import display
 from handeye.devices.desktop.scene import Scene
-from handeye.devices.desktop.system import Tree
+from handeye.devices.desktop.system import Tree, Window
 from screens import after, click, element, labels, number, point
 
 
@@ -70,7 +69,7 @@ async def test_c4_a_window_that_came_meanwhile_gets_no_input(person, monkeypatch
         await desktop.perform(Type(text="x"))
 
     # Had it been the run's own terminal, where the person answers questions, the focus would be given back.
-    monkeypatch.setattr(device, "_is_the_persons", lambda window: window.pid == other.pid)
+    monkeypatch.setattr(Window, "started_us", lambda window: window.pid == other.pid)
     assert element(await after(desktop, Type(text="y")), "Name").value == "y"
 
 
@@ -107,7 +106,7 @@ async def test_a_click_in_an_app_without_elements_is_an_unknown_risk(person):
 
 async def test_d6_a_busy_app_is_waited_for_and_an_endless_spinner_is_not(person):
     await person.app()
-    desktop, _ = await person.hand_over(settle_seconds=3)
+    desktop, _ = await person.hand_over(settle_seconds=2)
     assert "Last: thought" in labels(await click(desktop, "Think"))
     await click(desktop, "Spin")
     seen = await click(desktop, "Press")

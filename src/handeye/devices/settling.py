@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 SETTLE_SECONDS = 8.0
 REACTION_SECONDS = 0.19  # an app may take this long to begin drawing
 QUIET_SECONDS = (0.11, 0.4)  # least and most; the longer a screen has kept changing, the longer a pause must be
+DRAWING_SECONDS = 0.04  # from the end of an app's work to its result on the screen
 POLL_SECONDS = 0.015
 SAMPLE_SECONDS = 0.15  # spent telling what keeps moving from what changed once
 RESTLESS_SECONDS = 1.5  # how long a place stays known as moving by itself
@@ -85,33 +86,34 @@ class Settler(Generic[T]):
                     self._mark_restless(cells)
 
     async def _settle(self, reaction: float, busy: Callable[[], bool]) -> Still[T]:
-        began = changed = time.monotonic()
+        began = time.monotonic()
+        earliest, quiet_at = began + reaction, began + QUIET_SECONDS[0]
         reading: asyncio.Future[T] | None = None
-        outdated = False  # the app has worked, or something ignored has moved, since the reading began
+        outdated = False  # something ignored has moved since the reading began
         try:
             while True:
                 now = time.monotonic()  # before the grab, which shows the screen as it was then or later
-                has_read = reading is not None and reading.done()
-                working = has_read and busy()  # not before, as reading keeps an app busy too
+                if reading and reading.done() and busy():  # not before, as reading keeps an app busy too
+                    earliest = max(earliest, now + DRAWING_SECONDS)
                 cells = await self._changes()
                 if self._is_news(cells):
                     changed = time.monotonic()
+                    quiet_at = changed + min(max(QUIET_SECONDS[0], 0.6 * (changed - began)), QUIET_SECONDS[1])
                     if reading:
                         reading.cancel()
                     reading = None
                 elif reading is None:
                     reading, outdated = asyncio.ensure_future(self._read()), False
-                elif cells is not None or (working and now >= began + reaction):
+                elif cells is not None:
                     outdated = True
-                quiet = min(max(QUIET_SECONDS[0], 0.6 * (changed - began)), QUIET_SECONDS[1])
-                settled = (
-                    now >= max(began + reaction, changed + quiet) and has_read and reading is not None and not working
-                )
+                due = max(earliest, quiet_at)
+                settled = now >= due and reading is not None and reading.done()
                 if settled or now >= began + self._seconds:
                     result = await (reading if reading and not (outdated and settled) else self._read())
                     self._still = Still(self._picture, result, settled)
                     return self._still
-                await asyncio.sleep(POLL_SECONDS)
+                left = due - time.monotonic()
+                await asyncio.sleep(left if 0 < left < 2 * POLL_SECONDS else POLL_SECONDS)
         finally:
             if reading:
                 reading.cancel()

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import psutil
-
 from handeye.core import actions
 from handeye.core.actions import Action, Aim
 from handeye.core.errors import ActionFailed, DeviceError, SetupError
@@ -30,6 +28,7 @@ from handeye.devices.settling import SETTLE_SECONDS, Picture, Settler, Still
 
 VIRTUAL_SIZE = Size(1280, 800)
 OPEN_SECONDS = 30
+LATE_TEXT_SECONDS = 2
 DOUBLE_CLICK_SECONDS = 0.55
 DOUBLE_CLICK_PIXELS = 16
 _OFFERED = ("click", "long_press", "move", "drag", "scroll", "type", "key", "open")
@@ -65,6 +64,7 @@ class Desktop:
         self._start, self._number, self._lists_elements = start, monitor, elements
         self._virtual_size = Size(*size or VIRTUAL_SIZE) if virtual else None
         self._settler = Settler(self._grab, self._read, seconds=settle_seconds)
+        self._waits = settle_seconds > 0
         self._cleanup = contextlib.AsyncExitStack()
         self._opened: System | None = None
         self._workspace = Path()
@@ -107,7 +107,7 @@ class Desktop:
             elements=scene.elements(),
             location=front.app if front else "",
             title=front.title if front else "",
-            notices=_notices(scene),
+            notices=scene.notices(),
             settled=still.settled and not overdue and not (front and front.app in scene.tree.late),
         )
 
@@ -133,11 +133,11 @@ class Desktop:
             raise
         after = await self._settle()
         was, now = (front.id if front else None for front in map(active_window, (scene.windows, after.windows)))
-        if now != was and now not in (window.id for window in scene.windows):
+        if now != was and all(window.id != now for window in scene.windows):
             return Effect(surprise="another window came to the front")
         if now != was and not actions.aims(action):
             return Effect(surprise="another window has the focus")
-        remark = hands.alteration(action, after.focus()[1]) if isinstance(action, actions.Type) else ""
+        remark = await self._check_text(action, after) if isinstance(action, actions.Type) else ""
         return Effect(remark, "the screen is still changing" if self._overdue else "")
 
     async def close(self) -> None:
@@ -185,7 +185,7 @@ class Desktop:
 
     async def _read(self) -> Reading:
         front = active_window(self._system.windows())
-        if front and not await self._system.catch_up(front):
+        if front and self._waits and not await self._system.catch_up(front):
             return self._system.windows(), Tree(late={front.app})
         windows = self._system.windows()
         return windows, await self._system.read(windows) if self._lists_elements else Tree()
@@ -199,9 +199,9 @@ class Desktop:
 
     async def _settle(self) -> Scene:
         front = active_window(self._system.windows())
-        is_telling = front is not None and front.pid != self._always_busy
-        still = await self._settler.after_input(lambda: is_telling and _is_computing(front))
-        if front and not still.settled and _is_computing(front):
+        watched = front if front and front.pid != self._always_busy else None
+        still = await self._settler.after_input(lambda: bool(watched and watched.is_computing()))
+        if front and not still.settled and front.is_computing():
             self._always_busy = front.pid
         self._expected, self._overdue = still.reading[0], not still.settled
         return self._scene(still)
@@ -211,7 +211,7 @@ class Desktop:
         if self._seen is None:
             raise ActionFailed("Nothing can be done until the screen has been seen.")
         meant, front = active_window(self._expected), active_window(self._system.windows())
-        if meant and front and front.id != meant.id and _is_the_persons(front):
+        if meant and front and front.id != meant.id and front.started_us():
             self._system.activate(meant)  # they went there to answer a question
             self._settler.forget()
         scene = self._scene(await self._settler.look())
@@ -304,6 +304,13 @@ class Desktop:
             windows, tree = await self._read()
             scene = replace(scene, windows=windows, tree=tree)
 
+    async def _check_text(self, action: actions.Type, scene: Scene) -> str:
+        """An input method passes keys on in its own time, so text that is missing may yet come."""
+        deadline = time.monotonic() + LATE_TEXT_SECONDS
+        while (remark := hands.alteration(action, scene.focus()[1])) and time.monotonic() < deadline:
+            scene = await self._settle()
+        return remark
+
     async def _open(self, target: str) -> str:
         """Returns a remark for the model if no window came."""
 
@@ -317,25 +324,3 @@ class Desktop:
             await asyncio.sleep(0.05)
         await self._settle()
         return "" if came else f"No window came to the front in {OPEN_SECONDS} s."
-
-
-def _is_computing(window: Window | None) -> bool:
-    """Elsewhere, a process counts as running even while it waits."""
-    with contextlib.suppress(psutil.Error):
-        if window and window.pid and sys.platform == "linux":
-            return psutil.Process(window.pid).status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-    return False
-
-
-def _is_the_persons(window: Window) -> bool:
-    """Whether this process was started from that window."""
-    return window.pid in {parent.pid for parent in psutil.Process().parents()}
-
-
-def _notices(scene: Scene) -> tuple[str, ...]:
-    notices = [f"{quoted(app)} did not answer in time, so elements are missing." for app in sorted(scene.tree.late)]
-    if len(scene.visible) > MAX_ELEMENTS:
-        notices.append("The element list is full, so it leaves out the rest. Aim at that by point.")
-    if not scene.windows:
-        notices.append("No window is open. Open an app by its name, or a file in the workspace.")
-    return tuple(notices)

@@ -54,6 +54,14 @@ class Scene:
             for node in self.visible[:MAX_ELEMENTS]
         )
 
+    def notices(self) -> tuple[str, ...]:
+        notices = [f"{quoted(app)} did not answer in time, so elements are missing." for app in sorted(self.tree.late)]
+        if len(self.visible) > MAX_ELEMENTS:
+            notices.append("The element list is full, so it leaves out the rest. Aim at that by point.")
+        if not self.windows:
+            notices.append("No window is open. Open an app by its name, or a file in the workspace.")
+        return tuple(notices)
+
     def under(self, position: Position) -> tuple[Window | None, Node | None]:
         nodes = [node for node in self.tree.nodes if holds(node.box, position) and self._shows(node, position)]
         nodes = [node for node in nodes if node.role not in _INERT] or nodes

@@ -1,10 +1,14 @@
 """What the desktop needs from an operating system. Positions are in its input units, and may be negative."""
 
+import contextlib
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
+
+import psutil
 
 from handeye.core.geometry import Box
 from handeye.devices.settling import Picture
@@ -30,6 +34,16 @@ class Window:
     @property
     def is_terminal(self) -> bool:
         return bool(_TERMINALS.search(self.app))
+
+    def is_computing(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            if self.pid and sys.platform == "linux":  # elsewhere, a process counts as running even while it waits
+                return psutil.Process(self.pid).status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        return False
+
+    def started_us(self) -> bool:
+        """Whether it is the terminal or editor that this process runs in."""
+        return self.pid in {parent.pid for parent in psutil.Process().parents()}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ CHROMIUM_LAG_SECONDS = 0.5  # it tells what changed in a page only some time aft
 MAX_CHILDREN = 1000  # a sheet claims two thousand million
 MAX_DEPTH = 100
 MAX_TEXT = 500
+MIN_SCROLLABLE = 50  # pixels high
 CALLS_AT_ONCE = 64
 _ROOT = "/org/a11y/atspi/accessible/root"
 _LABELLED_BY = 2
@@ -143,6 +144,8 @@ class Accessibility:
         children = [] if role in roles.LEAVES or is_closed_menu else await self._bounded_children(ref, role, state)
         if role == "paragraph":
             role = "textbox" if state & State.EDITABLE else "" if children else "text"
+        if role == "scrollable" and bottom - top < MIN_SCROLLABLE * place.scale and not state & State.FOCUSED:
+            role = "clipping"  # toolkits wrap bars and one-line fields in these
         groups = place.groups
         if role in roles.GROUPS or (role not in roles.UNLISTED and (part or state & State.FOCUSED)):
             node = await self._describe(ref, role, state, part or Box(0, 0, 0, 0), place)

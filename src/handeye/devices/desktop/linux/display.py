@@ -24,6 +24,7 @@ WAYLAND = (
     "This is a Wayland session, where other programs' windows can be neither seen nor clicked, and input would be "
     "lost without an error. Use desktop:virtual, or log in with an X11 (Xorg) session."
 )
+_DESCRIBING = "_NET_ACTIVE_WINDOW _NET_CLIENT_LIST_STACKING _NET_FRAME_EXTENTS _NET_WM_NAME WM_NAME WM_CLASS"
 _PASSING = ("TOOLTIP", "DND", "SPLASH")
 
 P = ParamSpec("P")
@@ -51,7 +52,9 @@ class XDisplay:
             raise SetupError(f"The X display cannot be used: {fault}") from None
         self.x.set_error_handler(lambda *_: None)  # a window may close at any moment
         self.root = self.x.screen().root
-        self.root.change_attributes(event_mask=X.SubstructureNotifyMask)  # where apps answer pings
+        self.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.PropertyChangeMask)
+        self._windows: list[Window] | None = None  # until an event tells of a change
+        self._describing = {self.x.get_atom(name) for name in _DESCRIBING.split()}
         self._pings = itertools.count(1)
         self._awaited, self._answered = (0, 0), 0
         self._hung: dict[int, int] = {}  # window -> the ping that it left unanswered
@@ -77,19 +80,11 @@ class XDisplay:
 
     @connected
     def windows(self) -> list[Window]:
-        active = next(iter(self.attribute(self.root, "_NET_ACTIVE_WINDOW")), 0)
-        stacked = self.attribute(self.root, "_NET_CLIENT_LIST_STACKING")
-        managed = [(self.x.create_resource_object("window", number), False) for number in stacked]
-        found = []
-        for window, popup in reversed(managed + [(child, True) for child in self.root.query_tree().children]):
-            with contextlib.suppress(error.XError):
-                attributes = window.get_attributes()
-                if attributes.map_state == X.IsViewable and attributes.override_redirect == popup:
-                    kinds = list(self.attribute(window, "_NET_WM_WINDOW_TYPE"))
-                    passing = any(self.x.get_atom(f"_NET_WM_WINDOW_TYPE_{kind}") in kinds for kind in _PASSING)
-                    if not passing and (kinds or not popup):
-                        found.append(self._describe(window, window.id == active, popup))
-        return found
+        self.x.sync()
+        self._take_events()
+        if self._windows is None:
+            self._windows = self._list_windows()
+        return self._windows
 
     @connected
     def activate(self, window: Window) -> None:
@@ -146,9 +141,28 @@ class XDisplay:
                 self._hung.pop(window, None)
                 if (number, window) == self._awaited:  # the window manager pings too
                     self._answered = number
+            elif event.type != X.PropertyNotify or event.atom in self._describing:
+                self._windows = None
 
     def _message(self, window: Window, kind: str, *data: int) -> ClientMessage:
         return ClientMessage(window=window.id, client_type=self.x.get_atom(kind), data=(32, [*data, 0, 0, 0, 0][:5]))
+
+    def _list_windows(self) -> list[Window]:
+        active = next(iter(self.attribute(self.root, "_NET_ACTIVE_WINDOW")), 0)
+        stacked = self.attribute(self.root, "_NET_CLIENT_LIST_STACKING")
+        managed = [(self.x.create_resource_object("window", number), False) for number in stacked]
+        found = []
+        for window, popup in reversed(managed + [(child, True) for child in self.root.query_tree().children]):
+            with contextlib.suppress(error.XError):
+                if not popup:
+                    window.change_attributes(event_mask=X.StructureNotifyMask | X.PropertyChangeMask)
+                attributes = window.get_attributes()
+                if attributes.map_state == X.IsViewable and attributes.override_redirect == popup:
+                    kinds = list(self.attribute(window, "_NET_WM_WINDOW_TYPE"))
+                    passing = any(self.x.get_atom(f"_NET_WM_WINDOW_TYPE_{kind}") in kinds for kind in _PASSING)
+                    if not passing and (kinds or not popup):
+                        found.append(self._describe(window, window.id == active, popup))
+        return found
 
     def _describe(self, window: Any, active: bool, popup: bool) -> Window:
         size, origin = window.get_geometry(), self.root.translate_coords(window, 0, 0)

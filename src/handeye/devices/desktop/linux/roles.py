@@ -4,6 +4,7 @@
 class State:
     CHECKED = 1 << 4
     EDITABLE = 1 << 7
+    ENABLED = 1 << 8
     EXPANDABLE = 1 << 9
     EXPANDED = 1 << 10
     FOCUSED = 1 << 12
@@ -46,7 +47,7 @@ def state_words(role: str, state: int) -> tuple[str, ...]:
         "checked": state & (State.CHECKED | State.PRESSED),
         "selected": state & State.SELECTED,
         "expanded" if state & State.EXPANDED else "collapsed": state & State.EXPANDABLE,
-        "disabled": role not in ("text", "image", "heading") and not state & State.SENSITIVE,
+        "disabled": role not in ("text", "image", "heading") and not state & (State.SENSITIVE | State.ENABLED),
         "editable": editable,
         "readonly": role in FIELDS and not editable,
         "multiline": role in FIELDS and state & State.MULTILINE,
