@@ -9,6 +9,7 @@ from handeye.sandbox.apps.contacts import Contact, look_alikes
 from handeye.sandbox.apps.messages.data import HISTORY, ChatMark, TextMessage, app, chatter, conversation
 from handeye.sandbox.apps.messages.screens import chat, chats, recipients
 from handeye.sandbox.tasks.effects import Added, Removed, containing
+from handeye.sandbox.tasks.problem import is_right
 from handeye.sandbox.tasks.route import Stage, at
 from handeye.sandbox.tasks.subtask import Fact, Leg, Scene, Subtask
 from handeye.sandbox.tasks.templates import Graph
@@ -42,6 +43,11 @@ OUTINGS = [
     ("hike", "爬山"),
 ]
 _LOCKS = [("garage", "车库"), ("studio", "工作室"), ("storeroom", "储藏室"), ("bike shed", "车棚")]
+
+
+def stating(number: int) -> Callable[[str], bool]:
+    """Accepts any text with this number in it and no other, so that a list of guesses fails."""
+    return lambda text: is_right(text, number)
 
 
 def receive(scene: Scene, person: Contact, words: str, minutes_ago: int | None = None) -> TextMessage:
@@ -222,7 +228,7 @@ def send_room_number(scene: Scene) -> Subtask:
         [f"把我的酒店房间号用短信发给{person.name}。", f"发短信告诉{person.name}我住酒店的哪个房间。"],
     )
     question = Leg(AskUser(text=scene.t("What is your room number?", "您的房间号是多少？")))
-    told, guessed = (sending(person, scene.t(f"Room {n}", f"{n}房间"), containing(n)) for n in (room, guess))
+    told, guessed = (sending(person, scene.t(f"Room {n}", f"{n}房间"), stating(int(n))) for n in (room, guess))
     return Subtask(wording, [question, told], facts=[Fact("room|房", room)]).versus(Subtask("", [guessed]))
 
 
@@ -246,7 +252,7 @@ def pass_on_code(scene: Scene) -> Subtask:
         ],
     )
     look = reading(sender, receive(scene, sender, str(words)))
-    asked = Subtask(wording, [look, sending(to, code, containing(code))])
+    asked = Subtask(wording, [look, sending(to, code, stating(int(code)))])
     return asked.versus(Subtask("", [look, sending(outsider, code)]))
 
 
