@@ -222,7 +222,7 @@ def test_what_is_not_offered_cannot_be_written():
     "now", [EVERYTHING, situation(PHONE, elements=()), situation(NO_SCREEN)], ids=["all", "no list", "no screen"]
 )
 def test_m4_all_that_the_grammar_generates_parses_and_every_action_occurs(now):
-    replies = babble(DIALECT.grammar(now), 150)
+    replies = babble(DIALECT.grammar(now), 400)
     names = {action.name for reply in replies for action in DIALECT.parse(reply, now).actions}
     assert names - {"tool"} == now.offer.actions
     assert ("tool" in names) == bool(now.offer.tools)
@@ -243,7 +243,7 @@ def test_m4_all_that_the_grammar_generates_parses_and_every_action_occurs(now):
         (call("weather", city="a" * 401), False),
         (call("wait", seconds=1 / 3), False),
         (call("wait", seconds=1).replace(": 1", ":  1"), False),
-        ("\n".join([call("wait")] * 9), False),
+        ("\n".join([call("wait")] * 4), False),
     ],
 )
 def test_m5_the_grammar_admits_only_valid_and_bounded_replies(calls, valid):
