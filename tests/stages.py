@@ -2,9 +2,12 @@
 
 import contextlib
 
+from android_rig.stage import phone_showing
 from desktops import APP, install_app
 from handeye.devices.browser import Browser
 from handeye.devices.desktop import Desktop
+from handeye.sandbox.device import Sandbox
+from sandboxes import STAGE_APPS, own_apps
 
 # Every stage shows these controls, and a line of text, "Last: ...", that says what it last received.
 PAGE = """
@@ -49,4 +52,18 @@ async def desktop(request):
     yield Desktop("Stage", virtual=True, size=(800, 600))
 
 
-STAGES = [desktop, browser, browser_at_scale_2, browser_with_a_window]
+def sandbox(kind):
+    async def stage(request):
+        with own_apps(STAGE_APPS):
+            yield Sandbox(kind, start="stage")
+
+    stage.__name__ = f"sandbox_{kind}"
+    return contextlib.asynccontextmanager(stage)
+
+
+def android(request):
+    return phone_showing(PAGE, request.getfixturevalue("site"), request.getfixturevalue("tmp_path"))
+
+
+STAGES = [android, desktop, browser, browser_at_scale_2, browser_with_a_window]
+STAGES += map(sandbox, ("phone", "desktop", "web"))

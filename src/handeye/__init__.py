@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from handeye.core.errors import HandeyeError, SetupError
     from handeye.core.protocols import Approval
     from handeye.core.trajectory import Task, Trajectory
+    from handeye.devices.android import Android
     from handeye.devices.browser import Browser
     from handeye.devices.desktop import Desktop
     from handeye.evaluation.runner import evaluate
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from handeye.runs.reader import load_run
     from handeye.runs.report import write_report
     from handeye.sandbox.device import Sandbox
-    from handeye.tools.functions import tool
+    from handeye.tools.functions import Workspace, tool
 
 __all__ = [
     "Agent",
+    "Android",
     "Approval",
     "Browser",
     "Desktop",
@@ -29,6 +31,7 @@ __all__ = [
     "SetupError",
     "Task",
     "Trajectory",
+    "Workspace",
     "evaluate",
     "ground",
     "ground_async",
@@ -41,6 +44,7 @@ __all__ = [
 # Loaded on first use, so that the command line starts quickly.
 _HOMES = {
     "Agent": "assembly.agent",
+    "Android": "devices.android",
     "Approval": "core.protocols",
     "Browser": "devices.browser",
     "Desktop": "devices.desktop",
@@ -50,6 +54,7 @@ _HOMES = {
     "SetupError": "core.errors",
     "Task": "core.trajectory",
     "Trajectory": "core.trajectory",
+    "Workspace": "tools.functions",
     "evaluate": "evaluation.runner",
     "ground": "assembly.grounding",
     "ground_async": "assembly.grounding",

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from handeye.agent.citing import cites_only_what_was_read
 from handeye.agent.episode import Conditions, Episode, Listener
 from handeye.agent.gate.rules import Rules
 from handeye.agent.grounding import GroundedPolicy
@@ -20,6 +21,7 @@ from handeye.agent.users import Terminal
 from handeye.assembly.devices import build_devices, with_shell
 from handeye.assembly.grounding import open_grounder
 from handeye.assembly.settings import Settings, listed, read_text
+from handeye.assembly.tools import TOOL_KEY_VARIABLES, Toolbox
 from handeye.core import registry
 from handeye.core.errors import SetupError
 from handeye.core.messages import ContextBudget
@@ -74,11 +76,14 @@ class Agent:
             raise SetupError(f"The dialect {dialect} points by itself. With a grounder, use the dialect handeye.")
         offered = [each if isinstance(each, Tool) else Tool(each) for each in tools if callable(each)]
         offered += [tool for path in chosen.tools for tool in load_tools(path)]
-        keys = (os.environ.get(variable, "").strip() for variable in KEY_VARIABLES)
+        self._toolbox = Toolbox(chosen)
+        keys = [os.environ.get(variable, "").strip() for variable in (*KEY_VARIABLES, *TOOL_KEY_VARIABLES)]
+        keys += self._toolbox.keys
         self.conditions = Conditions(
             runs_dir=chosen.runs_dir,
             limits=chosen,
             tools=offered,
+            checks=[cites_only_what_was_read] if chosen.search else [],
             user=user or Terminal(),
             gate=gate,
             approve=chosen.approve,
@@ -145,8 +150,11 @@ class Agent:
     @contextlib.asynccontextmanager
     async def _episode(self, lease: Lease) -> AsyncIterator[Episode]:
         devices, tools = lease.devices, [*self.conditions.tools, *lease.tools]
+        tools += [tool for device in devices for tool in getattr(device, "tools", ())]
         equipped = [with_shell(device, self.settings) for device in devices]
         recorded: dict[str, Any] = self.conditions.settings | {"device": [device.info.name for device in devices]}
+        opened = contextlib.AsyncExitStack()
+        tools = await opened.enter_async_context(self._toolbox.open(lease, tools, self.conditions.vault))
         gate = self.conditions.gate or Rules((tool.spec for tool in tools), read_only=self.settings.read_only)
         user = lease.user or self.conditions.user
         try:
@@ -155,7 +163,8 @@ class Agent:
             )
         finally:
             for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
-                await shell.close()
+                opened.push_async_callback(shell.close)
+            await opened.aclose()
 
     def _policy(self, lease: Lease) -> Policy:
         settings = self.settings

@@ -1,0 +1,71 @@
+"""What the window manager says of the displays."""
+
+import re
+from dataclasses import dataclass
+
+from handeye.core.errors import DeviceError
+from handeye.core.geometry import Size
+from handeye.devices.android.adb import Adb
+
+_QUESTION = (
+    "dumpsys window displays | grep -E 'Display: mDisplayId=| cur=|mCurrentFocus=|mFocusedApp='; "
+    "dumpsys window windows | grep -E '^ *(Window #|fl=)'; "
+    "dumpsys window policy | grep '^ *showing='; "
+    "dumpsys power | grep mWakefulness=; "
+    "dumpsys display | grep mViewports="
+)
+
+
+@dataclass(frozen=True)
+class State:
+    size: Size  # in the units of input: with any override, and as it is turned
+    window: str  # the id of the one with the focus
+    app: str  # its package
+    elsewhere: frozenset[str]  # the packages in front on other displays
+    panel: str  # SurfaceFlinger's id of the panel that is lit; a foldable has several
+    is_off: bool
+    is_locked: bool
+    is_secure: bool
+
+    @property
+    def obstacle(self) -> str:
+        """Why the screen cannot be worked on, for the model."""
+        if self.is_off:
+            return "The screen is off. The power key wakes it."
+        if self.is_locked:
+            return "The phone is locked. Have the user take over and unlock it."
+        if self.is_secure:
+            return "This app hides its screen from capture. Go back, or have the user take over."
+        return ""
+
+
+async def read_state(adb: Adb, display: int) -> State:
+    text = (await adb.read(_QUESTION)).text
+    _, *parts = re.split(r"(?m)^ *Display: mDisplayId=(\d+)", text)
+    sections = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
+    own = sections.pop(display, "")
+    if not (size := re.search(r" cur=(\d+)x(\d+)", own)):
+        raise DeviceError(f"Display {display} of the phone {adb.serial} is gone, or Android is still starting.")
+    window = _first(r"mCurrentFocus=Window\{(\w+)", own)
+    flags = _first(rf"Window #\d+ Window\{{{window} .*\n *fl=(.*)", text)
+    is_main = display == 0  # a virtual display neither sleeps nor locks with it
+    return State(
+        size=Size(int(size[1]), int(size[2])),
+        window=window,
+        app=_app(own),
+        elsewhere=frozenset(map(_app, sections.values())),
+        panel=_first(r"isActive=true, displayId=0, uniqueId='local:(\d+)", text),
+        is_off=is_main and _first(r"mWakefulness=(\w+)", text) in ("Asleep", "Dozing"),
+        is_locked=is_main and _first(r"(?m)^ *showing=(\w+)", text) == "true",
+        is_secure="SECURE" in flags.split(),
+    )
+
+
+def _app(section: str) -> str:
+    """Menus and the notification shade have no package in their window's name."""
+    named = _first(r"mCurrentFocus=Window\{\w+ u\d+ ([\w.]+)/", section)
+    return named or _first(r"mFocusedApp=.* u\d+ ([\w.]+)/", section)
+
+
+def _first(pattern: str, text: str) -> str:
+    return match[1] if (match := re.search(pattern, text)) else ""
