@@ -21,6 +21,10 @@ def says(*calls):
 FINISH = says(call("finish", status="success"))
 
 
+async def said(tool, workspace=None, /, **arguments):
+    return (await tool.run(arguments, workspace)).output
+
+
 def statuses(step):
     return [result.status for result in step.results]
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from handeye import SetupError, tool
 from handeye.core.errors import ActionFailed
 from handeye.tools.functions import load_tools
+from playing import said
 
 
 class Guest(BaseModel):
@@ -36,7 +37,7 @@ def test_the_model_reads_the_docstring_and_the_types():
 
 
 async def test_arguments_arrive_typed_and_the_result_is_json():
-    assert json.loads(await book.run({"guest": GUEST, "nights": "2"})) == {"year": 1990, "nights": 2, "guest": GUEST}
+    assert json.loads(await said(book, guest=GUEST, nights="2")) == {"year": 1990, "nights": 2, "guest": GUEST}
     assert book(Guest(**GUEST))["nights"] == 1
 
 
@@ -46,7 +47,7 @@ async def test_arguments_arrive_typed_and_the_result_is_json():
 )
 async def test_m4_wrong_arguments_are_named(arguments, named):
     with pytest.raises(ActionFailed, match=f"^Wrong arguments: {named}"):
-        await book.run(arguments)
+        await said(book, **arguments)
 
 
 @pytest.mark.filterwarnings("error")
@@ -55,7 +56,7 @@ async def test_any_parameter_name_works():
         return [json, copy, model_config, _hidden, untyped]
 
     arguments = {"json": {}, "copy": True, "model_config": "x", "_hidden": 1}
-    assert await tool(post).run(arguments) == '[{},true,"x",1,null]'
+    assert await said(tool(post), **arguments) == '[{},true,"x",1,null]'
 
 
 async def test_async_functions_methods_and_context_variables():
@@ -70,7 +71,7 @@ async def test_async_functions_methods_and_context_variables():
         def ask(self):
             return who.get()
 
-    assert (await tool(Desk().greet).run({"word": "hi"}), await tool(Desk().ask).run({})) == ("hi", "Ada")
+    assert (await said(tool(Desk().greet), word="hi"), await said(tool(Desk().ask))) == ("hi", "Ada")
 
 
 @pytest.mark.parametrize("error", [KeyError("room"), SystemExit(3), StopIteration(), TimeoutError("its own")])
@@ -79,7 +80,7 @@ async def test_an_error_is_an_observation(error):
         raise error
 
     with pytest.raises(ActionFailed, match=type(error).__name__):
-        await tool(fail).run({})
+        await said(tool(fail))
 
 
 async def test_a_result_that_cannot_be_written_is_an_observation():
@@ -88,7 +89,7 @@ async def test_a_result_that_cannot_be_written_is_an_observation():
         raise KeyError("row 2")
 
     with pytest.raises(ActionFailed, match="row 2"):
-        await tool(rows).run({})
+        await said(tool(rows))
 
 
 async def test_time_outs():
@@ -102,7 +103,7 @@ async def test_time_outs():
 
     for function in (blocks, sleeps):
         with pytest.raises(ActionFailed, match=r"No result after 0\.05 s"):
-            await tool(timeout=0.05)(function).run({})
+            await said(tool(timeout=0.05)(function))
     release.set()
 
 
@@ -124,7 +125,7 @@ async def test_tools_from_a_file(tmp_path):
         "@handeye.tool(read_only=True)\ndef year(day: date) -> int:\n    return day.year\nalias = year\n"
     )
     (loaded,) = load_tools(path)
-    assert (loaded.spec.read_only, await loaded.run({"day": "2020-01-01"})) == (True, "2020")
+    assert (loaded.spec.read_only, await said(loaded, day="2020-01-01")) == (True, "2020")
 
 
 @pytest.mark.parametrize(

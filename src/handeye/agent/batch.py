@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
 from handeye.agent.gate.consent import Consent, binding
 from handeye.agent.secrets import Vault
@@ -16,6 +17,7 @@ from handeye.core.wording import quoted, shortened
 from handeye.runs.events import Event, Intended, Resulted
 
 MAX_OUTPUT = 8000  # characters
+MAX_IMAGES = 10  # of one action
 _NEEDS_NO_SCREEN = (actions.Note, actions.Wait)
 
 
@@ -28,6 +30,8 @@ class Batches:
         user: User,
         vault: Vault,
         record: Callable[[Event], None],
+        workspace: Path,
+        check: Callable[[actions.Finish], Awaitable[None]],
     ) -> None:
         self.device = devices[0]
         self._devices = {device.info.name: device for device in devices}
@@ -36,6 +40,8 @@ class Batches:
         self._user = user
         self._vault = vault
         self._record = record
+        self._workspace = workspace
+        self._check = check
 
     async def run(self, batch: Sequence[Action]) -> tuple[ActionResult, ...]:
         self._consent.new_batch()
@@ -81,6 +87,8 @@ class Batches:
                 "action": action,
                 "status": status,
                 "output": shortened(self._vault.scrub(effect.output), MAX_OUTPUT).encode(errors="replace").decode(),
+                "images": effect.images[:MAX_IMAGES],
+                "sources": self._vault.scrub(effect.sources),
                 "target": target,
                 "ruling": ruling,
                 "seconds": time.monotonic() - started,
@@ -110,6 +118,9 @@ class Batches:
 
     async def _perform(self, action: Action) -> Effect:
         match action:
+            case actions.Finish(status="success"):
+                await self._check(action)
+                return Effect()
             case actions.Note() | actions.Finish():
                 return Effect()
             case actions.Wait() if "wait" not in self.device.info.actions:  # else its time is its own
@@ -130,7 +141,7 @@ class Batches:
                     raise ActionFailed("Nobody took over.")
                 return Effect("The user has handed the device back.", surprise="the user had the device")
             case actions.ToolCall():
-                return Effect(await self._tools[action.tool].run(action.arguments))
+                return await self._tools[action.tool].run(action.arguments, self._workspace)
             case actions.Type():
                 return await self.device.perform(self._vault.fill(action))
         return await self.device.perform(action)

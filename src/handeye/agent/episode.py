@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +31,8 @@ MAX_DECLINES = 2
 MAX_INSTRUCTION = 100_000  # characters
 
 Listener = Callable[["Episode", events.Event], None]
+# Looks at a claim of success, and raises `ActionFailed` to send it back to the model.
+Check = Callable[[Finish, Situation], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Conditions:
     runs_dir: Path = Path("runs")
     limits: Limits = field(default_factory=Limits)
     tools: Sequence[Tool] = ()
+    checks: Sequence[Check] = ()
     user: User = field(default_factory=Nobody)
     gate: Gate | None = None  # the default rules
     approve: Approve = "ask"
@@ -69,7 +72,14 @@ class Episode:
         self._consent = Consent(gate, conditions.user, conditions.approve, conditions.grants)
         self._writer = RunWriter(conditions.runs_dir, self.task, conditions.vault.scrub(conditions.settings))
         self._batches = Batches(
-            devices, conditions.tools, self._consent, conditions.user, conditions.vault, self._record
+            devices,
+            conditions.tools,
+            self._consent,
+            conditions.user,
+            conditions.vault,
+            self._record,
+            self._writer.workspace,
+            self._check_claim,
         )
         self._repetition = repetition.Repetition()
         self._started = time.monotonic()
@@ -140,6 +150,10 @@ class Episode:
 
     def trajectory(self) -> Trajectory:
         return load_run(self.path)
+
+    async def _check_claim(self, finish: Finish) -> None:
+        for check in self.conditions.checks:
+            await check(finish, self.situation)
 
     def _end_if_due(self, finish: Finish | None, rounds: int) -> None:
         declined = self._consent.declined

@@ -37,7 +37,7 @@ class Repetition:
             return 0  # waiting for a long job is no loop; the step limit bounds it
         elements = [(each.role, without_clocks(each.label), each.value, each.states) for each in seen.elements]
         places = [each.box[:2] for each in seen.elements if each.is_interactive]
-        said = [(result.status, result.output) for result in step.results]
+        said = [(result.status, result.output, [image.hash for image in result.images]) for result in step.results]
         move = _Move(
             step.decision.actions, hash(repr((seen.location, seen.dialog, elements, places, said))), seen.frame
         )

@@ -10,10 +10,11 @@ from typing import Any
 from PIL import Image
 
 from handeye.agent.grounding import Grounder, Sighting
-from handeye.assembly.images import ImageSource, annotated, as_seen
+from handeye.assembly.images import annotated
 from handeye.assembly.settings import Settings
 from handeye.core import registry
 from handeye.core.errors import SetupError
+from handeye.core.images import ImageSource, as_seen
 from handeye.core.messages import ModelCall
 from handeye.core.protocols import Model
 from handeye.dialects.choose import dialect_name

@@ -19,7 +19,7 @@ from handeye.core.errors import SetupError
 from handeye.core.hosts import Host
 
 DEFAULT_MODEL = "mPLUG/GUI-Owl-1.5-2B-Instruct"
-_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "tools", "apps")
+_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "mcp", "tools", "apps")
 
 T = TypeVar("T")
 
@@ -73,6 +73,9 @@ class Settings(Limits):
     confined_shell: bool = False
     file: Several[UserPath] = ()
     tools: Several[UserPath] = ()
+    mcp: Several[UserPath] = ()
+    file_tools: bool | None = None
+    search: str | None = None
     apps: Several[UserPath] = ()
     seed: int = 0
 
@@ -80,6 +83,7 @@ class Settings(Limits):
     grant: Several[GrantText] = ()
     read_only: bool = False
     allow_host: Several[Host] = ()
+    private_host: Several[Host] = ()
     secret: Several[Secret] = ()
 
     runs_dir: UserPath = Path("runs")
@@ -92,7 +96,7 @@ class Settings(Limits):
             raise ValueError(f"reply_tokens must be less than context_tokens, which is {self.context_tokens}")
         return self
 
-    @field_serializer("base_url", "grounder_base_url", "attach", when_used="json-unless-none")
+    @field_serializer("base_url", "grounder_base_url", "attach", "search", when_used="json-unless-none")
     def _without_credentials(self, url: str) -> str:
         return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
 

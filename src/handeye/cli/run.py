@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from handeye.core.trajectory import Trajectory
 
 _GRANTS = "Approve in advance: tool:NAME, command:CMD, prefix:CMD, site:HOST, or 'site:HOST,pay=50 USD'. Repeatable."
+_FILE_TOOLS = "Let the model list, read and write the workspace. Default: on with --file or --device none."
 _SECRETS = "Let the model type {{NAME}} on SITE. The value is HANDEYE_SECRET_<NAME>, or in the keyring. Repeatable."
 
 
@@ -49,7 +50,12 @@ def command(
         bool | None, option("Device", "Offer a shell that reaches only the workspace.", "--confined-shell")
     ] = None,
     file: Annotated[list[Path] | None, option("Device", "Copy into the workspace. Repeatable.", metavar="PATH")] = None,
-    tools: Annotated[list[Path] | None, option("Device", "A file of @handeye.tool functions.", metavar="FILE")] = None,
+    tools: Annotated[list[Path] | None, option("Tools", "A file of @handeye.tool functions.", metavar="FILE")] = None,
+    mcp: Annotated[list[Path] | None, option("Tools", "A JSON file of mcpServers. Repeatable.", metavar="FILE")] = None,
+    file_tools: Annotated[bool | None, option("Tools", _FILE_TOOLS, "--file-tools/--no-file-tools")] = None,
+    search: Annotated[
+        str | None, option("Tools", "Search and read the web: ddgs, serper, or a SearXNG's URL.", metavar="WITH")
+    ] = None,
     approve: Annotated[
         str | None, option("Safety", "The answer to the gate. Default: ask.", metavar="ask|all|none")
     ] = None,
@@ -59,6 +65,9 @@ def command(
     ] = None,
     allow_host: Annotated[
         list[str] | None, option("Safety", "Load only these hosts. Repeatable.", metavar="HOST")
+    ] = None,
+    private_host: Annotated[
+        list[str] | None, option("Safety", "Let `read` reach this host on your own network.", metavar="HOST")
     ] = None,
     secret: Annotated[list[str] | None, option("Safety", _SECRETS, metavar="NAME@SITE")] = None,
     max_steps: options.MaxSteps = None,
@@ -109,6 +118,7 @@ def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     report = run.path / REPORT_FILE
     fields = run.model_dump(mode="json", include={"path", "outcome", "message", "answer", "seconds", "cost"}) | {
         "report": str(report),
+        "sources": [source.model_dump(include={"url", "title"}) for source in run.sources],
         "verified": run.verified,
         "steps": len(run.steps),
         "model_calls": len(run.calls),
@@ -119,4 +129,5 @@ def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     spent += [f"cost {run.cost:.4g}"] if run.cost else []
     lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {run.message}"]
     lines += [] if run.answer is None else [f"Answer: {words.plain(run.answer)}"]
+    lines += [f"Read: {source.url}" for source in run.sources]
     return fields, "\n".join([*lines, f"Report: {report}"])

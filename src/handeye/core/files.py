@@ -19,11 +19,14 @@ def make_private_folder(path: Path) -> None:
         ignore.write_text("*\n", encoding="utf-8")
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one move. Only its owner can read it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
         draft = Path(folder) / path.name
         draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
+        if isinstance(content, bytes):
+            draft.write_bytes(content)
+        else:
+            draft.write_text(content, encoding="utf-8")
         draft.replace(path)

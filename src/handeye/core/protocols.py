@@ -8,18 +8,21 @@ from typing import Literal, Protocol
 from pydantic import JsonValue
 
 from handeye.core.actions import Action
+from handeye.core.frames import Frame
 from handeye.core.messages import ContextBudget, ModelCall, Reply, Request
 from handeye.core.observation import Observation, Target
 from handeye.core.situation import DeviceInfo, Situation, ToolSpec
-from handeye.core.trajectory import Decision, Ruling, Task, Trajectory, Verdict
+from handeye.core.trajectory import Decision, Ruling, Source, Task, Trajectory, Verdict
 
 
 @dataclass(frozen=True)
 class Effect:
-    """What a device reports after an action."""
+    """What a device or a tool reports after an action."""
 
     output: str = ""
     surprise: str = ""  # a change that ends the batch, such as "a dialog opened"
+    images: tuple[Frame, ...] = ()
+    sources: tuple[Source, ...] = ()  # the pages that were read
 
 
 class Device(Protocol):
@@ -115,7 +118,7 @@ class Tool(Protocol):
     @property
     def spec(self) -> ToolSpec: ...
 
-    async def run(self, arguments: dict[str, JsonValue]) -> str:
+    async def run(self, arguments: dict[str, JsonValue], workspace: Path) -> Effect:
         """Raises `ActionFailed`, whose message the model gets."""
 
 

@@ -28,6 +28,7 @@ class ToolSpec(Frozen):
     description: str
     parameters: dict[str, JsonValue]  # a JSON schema
     read_only: bool = False
+    confined: bool = False  # it reaches only the run's workspace
     disposable: bool = False  # it reaches only a disposable environment
 
 

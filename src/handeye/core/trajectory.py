@@ -8,6 +8,8 @@ from pydantic import Field, JsonValue
 
 from handeye.core.actions import Action
 from handeye.core.base import Frozen
+from handeye.core.citations import cited, is_among
+from handeye.core.frames import Frame
 from handeye.core.messages import ModelCall, Usage
 from handeye.core.observation import Observation, Target
 
@@ -52,11 +54,21 @@ class Ruling(Frozen):
     by: Literal["gate", "user", "grant", "setting", "nobody"] = "gate"
 
 
+class Source(Frozen):
+    """A page that was read."""
+
+    url: str
+    title: str = ""
+    asked_as: str = ""  # the address that redirected to it
+
+
 class ActionResult(Frozen):
     action: Action
     # `unknown`: the run ended between the intent and its result, so the action may have happened.
     status: Literal["ok", "failed", "refused", "skipped", "unknown"]
     output: str = ""  # what a command, tool or person said, or why the action did not run
+    images: tuple[Frame, ...] = ()  # a tool's
+    sources: tuple[Source, ...] = ()
     target: Target | None = None
     ruling: Ruling = Ruling()
     seconds: float = 0
@@ -98,6 +110,19 @@ class Trajectory(Frozen):
     def calls(self) -> tuple[ModelCall, ...]:
         steps = (*self.steps, self.unfinished) if self.unfinished else self.steps
         return tuple(call for step in steps for call in step.calls)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The pages that a tool read, and those that a browser showed and the answer cites."""
+        addresses = list(cited(self.answer))
+        screens = (step.observation for step in self.steps)
+        shown = [
+            Source(url=seen.location, title=seen.title)
+            for seen in screens
+            if any(is_among(address, [seen.location]) for address in addresses)
+        ]
+        read = [source for step in self.steps for result in step.results for source in result.sources]
+        return tuple({source.url: source for source in (*shown, *read)}.values())
 
     @property
     def usage(self) -> Usage:

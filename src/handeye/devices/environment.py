@@ -9,6 +9,10 @@ _SENSITIVE = re.compile(
 )
 
 
+def is_sensitive(name: str) -> bool:
+    return _SENSITIVE.search(name) is not None
+
+
 def child_environment() -> dict[str, str]:
     """This process's variables, without those that by their names hold keys or secrets."""
-    return {name: value for name, value in os.environ.items() if not _SENSITIVE.search(name)}
+    return {name: value for name, value in os.environ.items() if not is_sensitive(name)}

@@ -1,11 +1,33 @@
-"""Ends what shell commands left running. As a program, it does so once its input closes: when handeye is gone."""
+"""Ends what commands and servers left running. As a program, it does so once its input closes: when handeye is gone."""
 
 import contextlib
+import secrets
+import subprocess
 import sys
+from collections.abc import Iterator
 
 import psutil
 
 MARK = "HANDEYE_COMMAND"  # inherited by all that a command starts, wherever it moves in the process tree
+
+
+@contextlib.contextmanager
+def watching(environment: dict[str, str]) -> Iterator[str]:
+    """Gives a mark. Processes that carry it end with this block, or with this process, even if it is killed."""
+    mark = secrets.token_hex(8)
+    with subprocess.Popen(
+        [sys.executable, "-P", __file__, mark],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=environment,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield mark
+        finally:
+            end_marked(mark)
+            watcher.kill()
 
 
 def end_marked(prefix: str) -> None:

@@ -81,8 +81,8 @@ class WithShell:
             status, output = await self._run("true", timeout=30)
             if status != 0:
                 raise SetupError(f"bubblewrap cannot confine a shell on this machine: {output}")
-        else:
-            self._start_reaper()
+        else:  # bubblewrap sees to this itself
+            self._mark = self._cleanup.enter_context(reaper.watching(child_environment()))
         await self._device.begin(workspace)
 
     async def observe(self) -> Observation:
@@ -104,19 +104,6 @@ class WithShell:
         """End what the commands left running. The device beneath is its owner's to close."""
         self._cleanup.close()
         reaper.end_marked(self._mark)
-
-    def _start_reaper(self) -> None:
-        """Commands must not outlive this process, even if it is killed. bubblewrap sees to that itself."""
-        watcher = subprocess.Popen(
-            [sys.executable, "-P", reaper.__file__, self._mark],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=child_environment(),
-            start_new_session=True,
-        )
-        self._cleanup.enter_context(watcher)
-        self._cleanup.callback(watcher.kill)
 
     async def _run(self, command: str, timeout: float) -> tuple[int | None, str]:
         mark = self._mark + secrets.token_hex(8)

@@ -43,6 +43,7 @@ class Detail:
     note_tokens: int
     characters: int  # for each output, label or value
     pixels: int  # for each frame
+    images: int  # in all
 
 
 # What shrinks once only the newest screen is left, and how far, from the first thing given up to the last.
@@ -105,6 +106,7 @@ def fit(
         note_tokens=budget.tokens,
         characters=10_000,
         pixels=min(MAX_PIXELS, budget.tokens // 3 * PATCH**2),
+        images=budget.images,
     )
     drafts = compose(fullest)
     if (needed := _tokens(drafts)) > room:

@@ -13,7 +13,7 @@ from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
 from handeye.core.messages import Message
 from handeye.core.trajectory import Task
-from handeye.runs.events import EVENTS_FILE, HEADER_FILE, IMAGES_FOLDER, Called, Event, Header, Observed
+from handeye.runs.events import EVENTS_FILE, HEADER_FILE, IMAGES_FOLDER, Called, Event, Header, Observed, Resulted
 
 
 class RunWriter:
@@ -41,6 +41,8 @@ class RunWriter:
         """With `durable`, the event also survives a power cut."""
         if isinstance(event, Observed) and event.observation.frame:
             event.observation.frame.save(self.path / IMAGES_FOLDER)
+        for image in event.result.images if isinstance(event, Resulted) else ():
+            image.save(self.path / IMAGES_FOLDER)
         if isinstance(event, Called):
             event = self._without_repeats(event)
         with (self.path / EVENTS_FILE).open("ab") as log:

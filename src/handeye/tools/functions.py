@@ -9,17 +9,23 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, NewType, overload
 
+from PIL import Image
 from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from handeye.core.actions import ACTION_TYPES
 from handeye.core.base import explain
 from handeye.core.errors import ActionFailed, SetupError
+from handeye.core.images import as_shown
+from handeye.core.protocols import Effect
 from handeye.core.situation import ToolSpec
 
 TIMEOUT_SECONDS = 120
+
+# A parameter of this type gets the run's workspace, and the model does not see it.
+Workspace = NewType("Workspace", Path)
 
 
 class Tool:
@@ -32,7 +38,10 @@ class Tool:
         self._function = function
         self._timeout = timeout
         try:
-            self._arguments = _checker(name, inspect.signature(function, eval_str=True))
+            signature = inspect.signature(function, eval_str=True)
+            self._given = [name for name, each in signature.parameters.items() if each.annotation is Workspace]
+            asked = [each for each in signature.parameters.values() if each.name not in self._given]
+            self._arguments = _checker(name, signature.replace(parameters=asked))
             schema = self._arguments.json_schema()
         except (NameError, ValueError, PydanticUserError) as error:
             cause = str(error).splitlines()[0]
@@ -43,17 +52,16 @@ class Tool:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._function(*args, **kwargs)
 
-    async def run(self, arguments: dict[str, JsonValue]) -> str:
+    async def run(self, arguments: dict[str, JsonValue], workspace: Path) -> Effect:
         """Whatever goes wrong in the function is an observation for the model, not the end of the run."""
         limit = asyncio.timeout(self._timeout)
         try:
             async with limit:
-                result = await _in_thread(partial(self._function, **self._checked(arguments)))
+                given = dict.fromkeys(self._given, workspace)
+                result = await _in_thread(partial(self._function, **self._checked(arguments), **given))
                 if inspect.isawaitable(result):
                     result = await result
-            if result is None or isinstance(result, str):
-                return result or ""
-            return to_json(result, serialize_unknown=True, bytes_mode="base64").decode()
+            return _effect(result)
         except ActionFailed:
             raise
         except (Exception, SystemExit) as error:
@@ -86,6 +94,16 @@ def load_tools(path: Path) -> list[Tool]:
     if not (tools := list(dict.fromkeys(value for value in names.values() if isinstance(value, Tool)))):
         raise SetupError(f"{path} has no function marked with @handeye.tool.")
     return tools
+
+
+def _effect(result: Any) -> Effect:
+    if isinstance(result, Effect):
+        return result
+    if isinstance(result, Image.Image):
+        return Effect("[An image.]", images=(as_shown(result),))
+    if result is None or isinstance(result, str):
+        return Effect(result or "")
+    return Effect(to_json(result, serialize_unknown=True, bytes_mode="base64").decode())
 
 
 def _checker(tool_name: str, signature: inspect.Signature) -> TypeAdapter[dict[str, Any]]:

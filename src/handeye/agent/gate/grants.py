@@ -1,13 +1,14 @@
 """Standing approvals.
 
-Written as `tool:NAME`, `command:ONE EXACT COMMAND`, `prefix:START OF COMMANDS`, `site:HOST` or `app:NAME`. The last two
-may go on with the risks that they cover: `site:shop.example,send,pay=50 USD`. Without those they cover all but paying
-and terminals.
+Written as `tool:NAME` (* is a wildcard), `command:ONE EXACT COMMAND`, `prefix:START OF COMMANDS`, `site:HOST` or
+`app:NAME`. The last two may go on with the risks that they cover: `site:shop.example,send,pay=50 USD`. Without those
+they cover all but paying and terminals.
 """
 
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from pydantic import AfterValidator
@@ -56,7 +57,7 @@ class Grant:
     def covers(self, proposal: Proposal, risk: Risk | None) -> bool:
         action, target = proposal.action, proposal.target or Target()
         if isinstance(action, actions.ToolCall):
-            return self.kind == "tool" and action.tool == self.value
+            return self.kind == "tool" and fnmatchcase(action.tool, self.value)
         if isinstance(action, actions.Shell):
             command = action.command.strip()
             if self.kind == "prefix" and command.startswith(self.value):

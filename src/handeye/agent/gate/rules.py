@@ -46,7 +46,7 @@ class Rules:
     def _risk(self, proposal: Proposal) -> Risk | None:
         if isinstance(proposal.action, actions.ToolCall):
             tool = self._tools.get(proposal.action.tool)
-            return None if tool and tool.read_only else "tool"
+            return None if tool and (tool.read_only or tool.confined) else "tool"
         if isinstance(proposal.action, actions.Shell):
             return None if proposal.device.shell_confined else "shell"
         return screen_risk(proposal.action, proposal.target or Target())

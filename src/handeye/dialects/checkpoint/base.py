@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, ClassVar
 
@@ -21,6 +21,7 @@ from handeye.dialects.pictures import Picture
 from handeye.dialects.pointing import Pointing
 from handeye.dialects.replies import Call, Said, read_reply, write_reply
 from handeye.dialects.schemas import as_tool, object_of
+from handeye.dialects.tool_images import images_shown, tool_images
 from handeye.dialects.values import read_json_or_literal, storable
 
 PADDING = "\n"
@@ -61,15 +62,18 @@ class CheckpointDialect(ABC):
         return write_reply(decision.reasoning, conclusion_of(decision), calls, PADDING)
 
     def render(self, situation: Situation, budget: ContextBudget) -> Request:
-        images = min(self.screenshots, budget.images)
+        now = len(situation.steps)
+        images = max(1, min(self.screenshots, budget.images - images_shown(situation, now, budget.images)))
 
         def compose(detail: Detail) -> list[Draft]:
             system = self.system_prompt
             if system is None:
                 system = self.instructions(situation, self.axes(situation.observation, detail))
-            return self.compose(system, situation, detail, images)
+            *earlier, newest = self.compose(system, situation, detail, images)
+            given = tool_images(situation, now, budget.images, lambda image: self.optics.picture(image, detail.pixels))
+            return [*earlier, _before_the_screen(newest, given)]
 
-        return fit(compose, self.starts(len(situation.steps), images), budget, self.sampling)
+        return fit(compose, self.starts(now, images), budget, self.sampling)
 
     def grammar(self, situation: Situation) -> str:
         if self.lead is None:
@@ -152,3 +156,9 @@ class CheckpointDialect(ABC):
                 continue
             for said in self.tool.say(list(actions), seen):
                 yield self.tool.name, {k: axes.write(v) if isinstance(v, Spot) else v for k, v in said.items()}
+
+
+def _before_the_screen(draft: Draft, parts: Sequence[str | Picture]) -> Draft:
+    """Tools' images are shown once, in the newest turn, so that the history stays as the model was trained on it."""
+    place = next((place for place, part in enumerate(draft.parts) if isinstance(part, Picture)), len(draft.parts))
+    return replace(draft, parts=[*draft.parts[:place], *parts, *draft.parts[place:]])

@@ -10,6 +10,7 @@ from handeye.dialects.pictures import Picture, at_most
 from handeye.dialects.quoting import inert
 from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
 from handeye.dialects.replies import write_reply
+from handeye.dialects.tool_images import images_shown, tool_images
 from handeye.dialects.turns import seen_at
 
 MAX_FRAMES = 5
@@ -22,15 +23,16 @@ def window_starts(situation: Situation, images: int) -> list[int]:
     """Where the turns begin, and then the later steps to fall back on when tokens run short."""
     now = len(situation.steps)
     start = 0
-    framed: list[int] = []
+    limit = min(images, MAX_FRAMES)
+    framed: list[int] = []  # for each image in the window, its step
     for index in range(now + 1):
-        if seen_at(situation, index).frame:
-            framed.append(index)
-        if len(framed) > min(images, MAX_FRAMES):
-            framed = framed[-min(images, KEPT_FRAMES) :]
-            start = framed[0]
+        framed += [index] * (bool(seen_at(situation, index).frame) + images_shown(situation, index, limit))
+        if len(framed) > limit:
+            start = framed[-min(images, KEPT_FRAMES)]
+            start = start if len(framed) - framed.index(start) <= limit else index
         if framed and index - framed[0] >= WHOLE_STEPS:  # its elements are about to be forgotten
-            start = framed.pop(0) + 1
+            start = max(start, framed[0] + 1)
+        framed = [step for step in framed if step >= start]
     # Falling back by whole strides lets the next requests begin at the same step.
     return sorted({*range(start, now, STRIDE), max(start, now - 1), now})
 
@@ -75,7 +77,8 @@ def turn(situation: Situation, index: int, detail: Detail, *, with_results: bool
         [f"Step {index + 1}{device}.{_countdown(steps_left)}", *screen_facts(observation, detail.characters)],
     )
     frame = [at_most(observation.frame, detail.pixels)] if observation.frame else []
-    return [f"{text}\n", *frame, element_list(observation, detail)]
+    given = tool_images(situation, index, min(detail.images, MAX_FRAMES), lambda image: at_most(image, detail.pixels))
+    return [f"{text}\n", *given, *frame, element_list(observation, detail)]
 
 
 def _results(step: Step, number: int, limit: int) -> list[str]:

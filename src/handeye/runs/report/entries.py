@@ -42,8 +42,9 @@ class Entry:
 
     @property
     def frames(self) -> list[Frame]:
-        """What the device showed, then what the model was sent."""
+        """What the device and the tools showed, then what the model was sent."""
         shown = [self.step.observation.frame] if self.step.observation.frame else []
+        shown += [image for result in self.step.results for image in result.images]
         sent = (frame for call in self.step.calls for message in call.request.messages for frame in message.frames)
         return [*shown, *sent]
 
