@@ -1,0 +1,1 @@
+"""Files, and what every app that works on files builds on."""
