@@ -155,7 +155,7 @@ def compose(ui: UI, answers: int = 0, forwards: int = 0, everyone: bool = False,
         map(chip, files),
         ui.field("message", t("Message", "正文"), start.body, lines=6),
         bool(carried) and ui.checkbox("include", t("Include the original attachments", "包含原邮件的附件"), True),
-        original and text(_quote(ui, original), "quoted small dim"),
+        original is not None and text(_quote(ui, original), "quoted small dim"),
         actions=[
             icon_button("paperclip", t("Attach file", "添加附件"), Popup(lambda: _file_picker(ui, paths))),
             button(t("Send", "发送"), send, "primary small"),
