@@ -23,6 +23,7 @@ CSS = """
 .app-calendar .dots { display: flex; gap: 3px; }
 .app-calendar .dot { width: 5px; height: 5px; border-radius: 50%; background: var(--accent); }
 .app-calendar .stripe { width: 5px; height: 36px; border-radius: 3px; background: var(--accent); flex: none; }
+.app-calendar .guests .row { padding-inline: 0; }
 .app-calendar .personal { background: #e08a1e; }
 .app-calendar .line:has(> .labelled) { align-items: flex-start; }
 .wide .app-calendar .date { height: 42px; border-top: 1px solid var(--rule); padding-top: 2px; gap: 1px; }
@@ -117,6 +118,7 @@ def seed(world: World, rng: random.Random) -> None:
             fields = {"place": rng.choice(rooms), "invitees": guests, "calendar": "work"}
         world.add(Event(title=title, day=day, start=start, end=after(start, rng.choice([30, 45, 60, 90])), **fields))
     weekly = str(world.t("Team stand-up", "团队周会"))
+    world.add(Event(title=str(world.t("Evening walk", "傍晚散步")), day=today, start=time(19), end=time(19, 45)))
     for week in range(-3, 5):
         monday = today + timedelta(7 * week - today.weekday())
         world.add(Event(title=weekly, day=monday, start=time(9), end=time(9, 30), place=rooms[0], calendar="work"))

@@ -67,20 +67,20 @@ def overview(ui: UI) -> Node:
 def details(ui: UI, id: int) -> Node:
     t, event = ui.t, ui.world[Event][id]
     count, others = len(event.invitees), clashes(ui.world[Event], event)
-    guests = [
+    guests: Child = [
         heading(t(f"Invitees ({count})", f"参与人（{count}）")),
         [row(name, lead=avatar(name)) for name in sorted(event.invitees)],
     ]
     return ui.page(
         t("Event", "日程详情"),
         text(event.title, "big bold"),
-        others and text(_clash_words(ui, others), "bad small"),
+        bool(others) and text(_clash_words(ui, others), "bad small"),
         pair(t("Date", "日期"), dates.long(ui.world, event.day)),
         pair(t("Time", "时间"), event.span),
         pair(t("Location", "地点"), event.place or "—"),
         pair(t("Calendar", "所属日历"), t(*CALENDARS[event.calendar])),
         event.details and [heading(t("Description", "备注")), text(event.details, key="Description")],
-        count > 0 and box(guests, css="", key="Invitees"),
+        count > 0 and box(guests, css="guests", key="Invitees"),
         actions=[
             icon_button("pencil", t("Edit", "编辑"), ui.to(form, id=id)),
             icon_button("trash-2", t("Delete", "删除"), _deletion(ui, event)),

@@ -188,7 +188,7 @@ def first_on_day(scene: Scene) -> Subtask:
     name = dates.weekday(world, day)
     wording = scene.say(
         [
-            f"What is the label of the first alarm that will ring on a {name}?",
+            f"What is the label of the alarm that goes off first every {name}?",
             f"Of the alarms that are on, which rings earliest on {name}s? Give its label.",
         ],
         [f"每{name}最先响的闹钟，标签是什么？", f"已开启的闹钟里，{name}响得最早的是哪个？请给出它的标签。"],

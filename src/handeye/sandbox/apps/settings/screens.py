@@ -62,7 +62,7 @@ def wifi(ui: UI) -> Node:
         )
 
     networks = sorted(world[WifiNetwork], key=lambda network: network.name)
-    listing = [
+    listing: Child = [
         heading(t("Saved networks", "已保存的网络")),
         [entry(network) for network in networks if network.saved],
         heading(t("Available networks", "可用网络")),
