@@ -35,7 +35,11 @@ def command(
     zoom: options.Zoom = None,
     device: Annotated[
         list[str] | None,
-        option("Device", "browser (default), desktop[:virtual], sandbox:phone or none. Repeatable.", metavar="NAME"),
+        option(
+            "Device",
+            "browser (default), desktop[:virtual], android[:SERIAL], sandbox:phone or none. Repeatable.",
+            metavar="NAME",
+        ),
     ] = None,
     start: Annotated[str | None, option("Device", "The first page.", metavar="URL")] = None,
     viewport: Annotated[str | None, option("Device", "Default: 1280x720, or the dialect's.", metavar="WxH")] = None,

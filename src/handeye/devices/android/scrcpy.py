@@ -104,7 +104,7 @@ class Mirror:
         """The same object until the screen changes."""
         if self._picture is None:
             assert self._frame
-            self._picture = self._frame.to_image()  # type: ignore[no-untyped-call]
+            self._picture = Image.fromarray(self._frame.to_ndarray(format="rgb24"))
         return self._picture
 
     async def swap_clipboard(self, text: str) -> str:
