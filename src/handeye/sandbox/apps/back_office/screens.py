@@ -28,7 +28,7 @@ def overview(ui: UI) -> Node:
         t("Waiting to ship", "待发货"): str(len(world[Sale].where(status="paid"))),
         t("Low on stock", "库存不足"): str(sum(article.is_low for article in world[Article])),
     }
-    most = max(*map(data.takings, groups.values()), 1)
+    most = max(map(data.takings, groups.values())) or 1
 
     def entry(goods: str, sold: list[Sale]) -> Node:
         net, units = data.takings(sold), sum(sale.quantity for sale in sold)

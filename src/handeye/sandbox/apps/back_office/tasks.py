@@ -17,6 +17,8 @@ from handeye.sandbox.tasks.templates import Graph
 
 graph = Graph(app)
 
+_OPENING = ("In Back Office, ", "在商家后台")
+
 
 def sales(scene: Scene, status: str) -> tuple[Sale, Sale]:
     """An order, and the one whose number is nearest."""
@@ -33,7 +35,13 @@ def articles(scene: Scene) -> tuple[Article, Article]:
 
 
 def _where(scene: Scene, english: list[str], chinese: list[str]) -> str:
-    return scene.say([f"In Back Office, {words}" for words in english], [f"在商家后台{words}" for words in chinese])
+    return scene.t(*_OPENING) + scene.say(english, chinese)
+
+
+def chores(scene: Scene, count: int) -> list[Subtask]:
+    """A path through the graph, worded as the entries of a list that has already named the app."""
+    parts = graph.walk(scene, scene.rng.choice(["ship", "refund", "reprice"]), count)
+    return [replace(part, wording=part.wording.removeprefix(scene.t(*_OPENING))) for part in parts]
 
 
 def _shipping_words(scene: Scene, sale: Sale, carrier: str, tracking: str = "") -> str:
@@ -191,7 +199,7 @@ def reward_largest_order(scene: Scene) -> Subtask:
     wording = _where(
         scene,
         [
-            f"ship the waiting order with the highest total by {name}, tracking {tracking}, and make its customer Gold.",
+            f"ship the waiting order with the highest total by {name}, tracking {tracking}, and make its buyer Gold.",
             f"find the unshipped order that is worth most. Mark it shipped ({name}, {tracking}), and raise its buyer "
             "to the Gold tier.",
         ],

@@ -12,7 +12,8 @@ from handeye.sandbox.apps.shop.data import Address
 from handeye.sandbox.records import Record, record
 from handeye.sandbox.world import World
 
-app = App("food", ("Food", "外卖"), "utensils", hue=350, css=".app-food .rate { justify-content: center; }")
+CSS = ".app-food .rate .option { flex: 1; padding-inline: 0; text-align: center; }"
+app = App("food", ("Food", "外卖"), "utensils", hue=350, css=CSS)
 
 
 class Cuisine(NamedTuple):

@@ -59,7 +59,9 @@ def search(ui: UI) -> Node:
 def results(ui: UI, mode: str, origin: str, destination: str, day: str) -> Node:
     when = date.fromisoformat(day)
     services = data.on_sale(ui.world, mode, origin, destination, when)
-    filters, listing = _listing(ui, services, "basic", lambda each: ui.to(fares, ref=each.ref))
+    filters, listing = _listing(
+        ui, services, lambda each: ui.world.money(each.price), lambda each: ui.to(fares, ref=each.ref)
+    )
     header = [text(dates.long(ui.world, when), "dim"), filters]
     return ui.page(f"{origin} → {destination}", listing, header=header, css="pad")
 
@@ -198,19 +200,24 @@ def change(ui: UI, id: int) -> Node:
         verb = t("Pay", "支付") if fee else t("Confirm", "确认改签")
         return ui.dialog(t(f"Change to {service.code}?", f"改签至{service.code}？"), body, verb, move)
 
+    def extra(service: Service) -> str:
+        return f"+{world.money(fee)}" if (fee := booked.change_fee(service)) else t("Free", "免费")
+
     picker = ui.day("day", t("New date", "改签日期"), old.day)
     services = data.on_sale(world, old.mode, old.origin, old.destination, date.fromisoformat(ui["day"]))
-    filters, listing = _listing(ui, [each for each in services if each != old], booked.fare, offer)
+    filters, listing = _listing(ui, [each for each in services if each != old], extra, offer)
     return ui.page(f"{old.origin} → {old.destination}", listing, header=[picker, filters], css="pad")
 
 
-def _listing(ui: UI, services: list[Service], fare: str, on: Callable[[Service], Handler]) -> tuple[Node, list[Node]]:
+def _listing(
+    ui: UI, services: list[Service], priced: Callable[[Service], str], on: Callable[[Service], Handler]
+) -> tuple[Node, list[Node]]:
     t = ui.t
     orderings = {name: t(*label) for name, (label, _) in _ORDERINGS.items()}
     filters = line(ui.choice("sort", "", orderings), ui.checkbox("direct", t("Direct only", "仅看直达")))
 
     def entry(service: Service) -> Node:
-        price = text(ui.world.money(service.cost(fare)), "bold accent")
+        price = text(priced(service), "bold accent")
         bottom = line(text(f"{service.carrier} {service.code}", "small dim grow"), price)
         return card(_times(ui, service), bottom, on=on(service), key=service.code, css="service")
 

@@ -134,7 +134,8 @@ def book_to_arrive_by(scene: Scene) -> Subtask:
     what, time = described(scene, last), f"{deadline:%H:%M}"
     wording = scene.say(
         [
-            f"In Travel, book me the last {what} to leave that still arrives by {time}, at the cheapest refundable fare.",
+            f"In Travel, book me the last {what} to leave that still arrives by {time}, at the cheapest fare "
+            "that is refundable.",
             f"I need a {what}, arriving by {time} and leaving as late as that allows. Book it for me in Travel, at the "
             "lowest fare that allows refunds.",
         ],
@@ -192,8 +193,8 @@ def postpone(scene: Scene) -> Subtask:
     (first, second, *_), vehicle = (each for each in later if each.direct), _vehicle(scene, old)
     wording = scene.say(
         [
-            f"In Travel, change my trip to {old.destination} to {days} days later, on that day's first direct {vehicle}. "
-            "Any difference in price is fine.",
+            f"In Travel, change my trip to {old.destination} to {days} days later, on that day's first direct "
+            f"{vehicle}. Any difference in price is fine.",
             f"Put off my {vehicle} to {old.destination} by {days} days: change the booking in Travel to the earliest "
             "direct one, even if it costs more.",
         ],
