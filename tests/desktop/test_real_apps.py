@@ -1,11 +1,19 @@
+import zipfile
+
 import openpyxl
 
+from desktops import showing
 from handeye import Desktop
 from handeye.core.actions import Click, Key, Open, Shell, Type
+from handeye.core.geometry import to_point
 from handeye.devices.shell import WithShell
 from screens import after, click, element, labels, number
 
 TEXT = "Grüße 你好 @/ 🙂"
+
+
+def is_saved(path):
+    return zipfile.is_zipfile(path) and openpyxl.load_workbook(path).active["A1"].value is not None
 
 
 async def test_s4_calc_opens_what_the_shell_made_and_saves_what_was_typed(tmp_path):
@@ -16,22 +24,21 @@ async def test_s4_calc_opens_what_the_shell_made_and_saves_what_was_typed(tmp_pa
         desktop = WithShell(screen)
         await desktop.begin(tmp_path)
         await desktop.perform(Shell(command="mv first.xlsx 'my book.xlsx'"))
-        seen = await after(desktop, Open(target="my book.xlsx"))
-        while not seen.title.startswith("Tip of the Day"):
-            seen = await desktop.observe()
-        seen = await click(desktop, "OK")
-        assert (seen.location, seen.notices, seen.settled) == ("libreoffice-calc", (), True)
-        assert "focused" in element(seen, "Sheet Sheet").states
+        await desktop.perform(Open(target="my book.xlsx"))
+        seen = await showing(desktop, lambda seen: "OK" in labels(seen))  # its tip of the day
+        await desktop.perform(Click(element=number(seen, "OK")))
+        seen = await showing(desktop, lambda seen: "my book" in seen.title and seen.settled)
+        assert (seen.location, seen.notices) == ("libreoffice-calc", ())
+        assert element(seen, "Sheet Sheet").states == ("focused",)
 
-        seen = await after(desktop, Type(text=f"{TEXT}\t7\n=6*7\n", clear=True))
+        await desktop.perform(Type(text=f"{TEXT}\t7\n=6*7\n", clear=True))
         # LibreOffice misreports where this button is. Pressing it asks about the format.
-        saving = [index for index, each in enumerate(seen.elements) if (each.role, each.label) == ("button", "Save")]
-        left, top, _, bottom = seen.elements[saving[0]].box
+        left, top, _, bottom = element(seen, "Save").box
         assert top >= element(seen, "File").box.bottom
-        await desktop.perform(Click(point=((left + 12) / 1.28, (top + bottom) / 2 / 0.8)))
-        await after(desktop, Key(keys="enter"))
-        while openpyxl.load_workbook(tmp_path / "my book.xlsx").active["A1"].value is None:
-            await desktop.observe()
+        await desktop.perform(Click(point=to_point((left + 12, (top + bottom) // 2), seen.frame.size)))
+        await showing(desktop, lambda seen: seen.title == "Confirm File Format" and seen.settled)
+        await desktop.perform(Key(keys="enter"))
+        await showing(desktop, lambda _: is_saved(tmp_path / "my book.xlsx"))
         await desktop.close()
     sheet = openpyxl.load_workbook(tmp_path / "my book.xlsx").active
     assert [sheet[cell].value for cell in ("A1", "B1", "A2", "C9")] == [TEXT, 7, "=6*7", "kept"]
@@ -44,8 +51,7 @@ async def test_a_page_in_chromium_is_read_and_typed_into(person, site):
     flags = [*quiet, only_here, "--no-sandbox", "--force-renderer-accessibility", "--password-store=basic"]
     desktop, _ = await person.hand_over()
     await person.start("chromium", *flags, f"--app={page}", title="Form", ACCESSIBILITY_ENABLED="1")
-    while "Name" not in labels(seen := await desktop.observe()):
-        pass
+    seen = await showing(desktop, lambda seen: "Name" in labels(seen))
     seen = await after(desktop, Type(element=number(seen, "Name"), text=TEXT))
     assert element(seen, "Name").value == TEXT
     assert "Done" in labels(await click(desktop, "Go"))

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from desktops import showing
 from handeye.agent.gate.risks import screen_risk
 from handeye.core.actions import Click, Key, Type
 from handeye.core.errors import ActionFailed, SetupError
@@ -124,6 +125,4 @@ async def test_a_frozen_app_is_reported_and_never_blocks_a_step(person, monkeypa
     assert (frozen.elements, frozen.settled) == ((), False)
     assert "did not answer" in frozen.notices[0]
     app.send_signal(signal.SIGCONT)
-    while not (again := await desktop.observe()).elements:
-        pass
-    assert labels(again) == labels(seen)
+    assert labels(await showing(desktop, lambda again: again.elements)) == labels(seen)

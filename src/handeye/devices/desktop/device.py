@@ -181,6 +181,7 @@ class Desktop:
         return monitors[self._number - 1]
 
     async def _grab(self) -> Picture:
+        await asyncio.sleep(0)  # or looking at a still screen would give a stop no chance
         return self._system.grab(self._monitor())
 
     async def _read(self) -> Reading:
