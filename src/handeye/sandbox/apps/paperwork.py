@@ -76,7 +76,7 @@ def expense_report(scene: Scene) -> Subtask:
     found = data.receipts(scene.world, scene.rng, folder, 10)
     scans = [scene.plant(File(path=path, data=receipt.data)) for path, receipt in found.items()]
     head = t("Picture", "图片"), t("Shop", "商家"), t("Amount", "金额")
-    path, grid = _new_sheet(scene, topic, [head, *((scan.name,) for scan in scans)])
+    path, grid = _new_sheet(scene, topic, [head, *((scan.name,) for scan in scans), (t("Total", "总计"),)])
     last = len(scans) + 1
     total, chart = Cell(last, 2), Chart("pie", f"B1:C{last}", topic)
     wording = scene.say(

@@ -91,8 +91,9 @@ FORMATS["sheet"] = Format(spreadsheet, "sheet")
 
 def _squares(ui: UI, grid: Grid, select: Callable[[int, int], None]) -> Node:
     current = selected(ui)
-    height = min(max(grid.height + 3, 12, current.row + 2), MAX_ROWS)
-    width = min(max(grid.width + ui.wide, 5 if ui.wide else 4, current.column + 1), MAX_COLUMNS)
+    least = (5 if grid.charts else 8) if ui.wide else 4  # charts stand beside the grid
+    height = min(max(grid.height + 3, 14 if ui.wide else 12, current.row + 2), MAX_ROWS)
+    width = min(max(grid.width, least, current.column + 2), MAX_COLUMNS)
 
     def square(cell: Cell) -> Node:
         value, held = grid.values.get(cell, ""), grid.cells.get(cell, "")
