@@ -133,6 +133,6 @@ def terms(scene: Scene, ask: bool) -> str:
             ["付款前先跟我确认总价。", "先告诉我总价，我同意后再付款。"],
         )
     return scene.say(
-        [" Pay without asking me.", " No need to check with me before paying."],
-        ["直接付款，不用问我。", "付款不必再跟我确认。"],
+        [" You may pay without my approval of the price.", " No need to check the total with me."],
+        ["价格不用跟我确认，直接付款。", "付款金额不必再问我。"],
     )

@@ -21,6 +21,7 @@ CSS = """
 .app-back_office .figures { --cell: 150px; } .app-back_office .figures .card { gap: 2px; }
 .app-back_office .panes { align-items: flex-start; gap: 12px; } .app-back_office .header .search { flex: 2; }
 .app-back_office .meter { height: 10px; border-radius: 5px; background: var(--accent); }
+.app-back_office .masthead { padding: 0 18px; }
 """
 app = App("back_office", ("Back Office", "商家后台"), "store", hue=262, devices=("desktop", "web"), css=CSS)
 

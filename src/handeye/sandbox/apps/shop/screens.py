@@ -74,7 +74,7 @@ def results(ui: UI, query: str) -> Node:
         ui.slider("limit", t("Highest price ($)", "最高价格（元）"), PRICE_LIMITS[-1], PRICE_LIMITS),
         box(
             ui.checkbox("stocked", t("In stock", "仅看有货")),
-            ui.checkbox("liked", t("4 stars and up", "4分以上")),
+            ui.checkbox("liked", t("4 stars and up", "4分及以上")),
             css="wrap",
         ),
     )

@@ -82,7 +82,7 @@ def buy_best_rated(scene: Scene) -> Subtask:
     shade = scene.t(*COLOURS[colour])
     wording = scene.say(
         [
-            f"In Shop, buy one of the best-rated {kind} that is in stock and priced at {most} or less, in {shade}.",
+            f"In Shop, buy the best-rated {kind} in stock priced at {most} or less: just one, in {shade}.",
             f"Look under {kind} in Shop for what is in stock at up to {most}, and order the top-rated one in {shade}.",
         ],
         [
