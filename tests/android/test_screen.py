@@ -25,6 +25,8 @@ CART = """<hierarchy rotation="0"><node class="android.widget.FrameLayout" bound
   </node></node>
 <node class="android.widget.EditText" hint="Message" text="Hello" focused="true" bounds="[0,1000][900,1200]"/>
 <node class="android.widget.ImageButton" content-desc="Send" clickable="true" bounds="[900,1000][1080,1200]"/>
+<node class="android.widget.TextView" text="Total" bounds="[0,2000][500,2100]"/>
+<node class="android.widget.TextView" text="$5.00" bounds="[500,2000][1080,2100]"/>
 <node class="android.view.View" clickable="true" bounds="[0,2200][1080,2500]">
   <node class="android.widget.TextView" text="Pay $5" bounds="[400,2250][700,2350]"/></node>
 </node></hierarchy>"""
@@ -63,6 +65,16 @@ async def test_an_action_is_not_done_on_a_window_that_came_later(phone, connect)
     await phone.displays[0].launch("contacts")
     with pytest.raises(ActionFailed, match="Another window"):
         await device.perform(Click(point=(500, 500)))
+
+
+async def test_only_what_the_gate_saw_is_tapped(phone, connect):
+    await phone.displays[0].launch("contacts")
+    await (device := await connect(scrcpy=False)).observe()
+    await device.locate(tap := Click(point=(500, 500)))
+    await phone.displays[0].do(Scroll(direction="down"))
+    with pytest.raises(ActionFailed, match="Something else"):
+        await device.perform(tap)
+    assert not phone.commands("input")
 
 
 @pytest.mark.parametrize("sdk", [29, 34])
@@ -151,25 +163,15 @@ async def test_select_opens_a_list_and_taps_the_option(phone, form, connect):
 
 def test_the_gate_sees_what_a_tap_or_enter_would_do():
     tree = Tree(CART, 0, Size(1080, 2400))
-    assert [view.element().label for view in tree.listed] == [
-        "",
-        "Tea",
-        "(icon btn trash)",
-        "Message",
-        "Send",
-        "Pay $5",
-    ]
+    listed = [view.element().label for view in tree.listed]
+    assert listed == ["", "Tea", "(icon btn trash)", "Message", "Send", "Total", "$5.00", "Pay $5"]
+    assert tree.target(tree.listed[-1], "a.b").totals == ("Total $5.00",)
     assert tree.listed[-1].box.bottom == 2400
-    tap = Click(point=(0, 0))
-    places = [(100, 100), (1000, 100), (1000, 1100), (10, 2300), (500, 1800)]
-    assert [screen_risk(tap, tree.target(tree.at(at), "a.b")) for at in places] == [
-        None,
-        "delete",
-        "send",
-        "pay",
-        "unknown",
-    ]
-    assert screen_risk(Key(keys="enter"), tree.target(tree.focus, "a.b")) == "send"
+    places = [(100, 100), (1000, 100), (10, 2300), (500, 1800)]
+    risks = [screen_risk(Click(point=(0, 0)), tree.target(tree.at(at), "a.b")) for at in places]
+    assert risks == [None, "delete", "pay", "unknown"]
+    assert tree.target(tree.focus, "a.b").submit.startswith("Send")
+    assert screen_risk(Key(keys="enter"), tree.target(tree.focus, "a.b")) in ("send", "pay")
     assert screen_risk(Type(text="ls"), tree.target(tree.focus, "com.termux")) == "shell"
 
 

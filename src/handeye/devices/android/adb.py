@@ -24,7 +24,7 @@ _PACKET_BYTES = 4000  # the most that every adbd takes
 _ADVICE = {
     "unauthorized": 'Unlock it and accept "Allow USB debugging".',
     "offline": "Plug it in again, or run adb connect again.",
-    "not connected": "Plug it in with USB debugging on, or run: adb connect HOST:PORT",
+    "not connected": "Plug it in with USB debugging on, or run `adb connect HOST:PORT`.",
 }
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]

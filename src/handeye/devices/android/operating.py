@@ -9,7 +9,7 @@ from handeye.core.errors import ActionFailed
 from handeye.core.geometry import Box, to_pixel
 from handeye.core.observation import Target
 from handeye.core.protocols import Effect
-from handeye.core.wording import quoted, shortened
+from handeye.core.wording import quoted, shortened, without_clocks
 from handeye.devices.android.adb import Adb
 from handeye.devices.android.apps import Apps
 from handeye.devices.android.dumps import Dumps
@@ -47,6 +47,7 @@ class Operator:
         self._keyboard = Keyboard(adb, screen, self.hands, locks)
         self._apps = Apps(adb, scrcpy, locks, screen.display)
         self._window = ""  # as it was seen, or as the last action left it
+        self._located: tuple[Action, Target] | None = None  # what the gate ruled on
 
     async def observe(self) -> Scene:
         self.seen = await self._scene()
@@ -56,13 +57,8 @@ class Operator:
     async def locate(self, action: Action) -> Target:
         if _needs_no_screen(action):
             return Target(location=(await self.screen.state()).app)
-        scene, aims = await self._now(), actions.aims(action)
-        place, app = self._place(aims[0], scene) if aims else None, scene.sight.state.app
-        view = scene.tree and (scene.tree.at(place) if place else scene.tree.focus)
-        if scene.tree and view:
-            return scene.tree.target(view, app)
-        is_typing = isinstance(action, actions.Type) and not aims
-        return blind_target(app).model_copy(update={"states": ("editable",) * is_typing})
+        self._located = action, self._target(action, await self._now())
+        return self._located[1]
 
     async def perform(self, action: Action) -> Effect:
         try:
@@ -132,7 +128,20 @@ class Operator:
             raise ActionFailed(f"Element {aim.element} is gone.")
         return scene.tree.spot(view)
 
+    def _target(self, action: Action, scene: Scene) -> Target:
+        tree, app = scene.tree, scene.sight.state.app
+        places = [self._place(aim, scene) for aim in actions.aims(action)]
+        if not (tree and (view := tree.at(places[0]) if places else tree.focus)):
+            is_typing = isinstance(action, actions.Type) and not places
+            return blind_target(app).model_copy(update={"states": ("editable",) * is_typing})
+        end = tree.at(places[1]) if places[1:] else None
+        return tree.target(view, app).model_copy(update={"onto": f"{end.label[:30]} {end.hints}" if end else ""})
+
     async def _do(self, action: Action, scene: Scene) -> tuple[str, Sight]:
+        located, self._located = self._located, None
+        ruled_on = located[1].label if located and located[0] is action and action.name != "scroll" else ""
+        if ruled_on and without_clocks(ruled_on) != without_clocks(self._target(action, scene).label):
+            raise ActionFailed("Something else is in that place now, so nothing was done.")
         places = [self._place(aim, scene) for aim in actions.aims(action)]
         view = scene.tree.at(places[0]) if scene.tree and places else None
         if view and "disabled" in view.states and not isinstance(action, actions.Scroll | actions.Drag):

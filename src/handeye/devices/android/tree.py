@@ -1,5 +1,6 @@
 """The views of a screen, as `uiautomator` dumps them: elements for the model, and targets for the gate."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from handeye.core.wording import shortened
 MAX_ELEMENTS = 300
 MAX_LABEL = 1000
 MAX_CONTEXT = 600
+MAX_TOTAL = 100
 _ROLES = {  # by how the name of the class ends
     "EditText": "textbox",
     "AutoCompleteTextView": "textbox",
@@ -26,6 +28,7 @@ _ROLES = {  # by how the name of the class ends
 }
 _FIELDS = ("textbox", "searchbox", "password")
 _DIALOG_IDS = ("android:id/parentPanel", "android:id/alertTitle", "android:id/button1")
+_TOTAL = re.compile(r"(?i)\b(total|amount due|gesamt\w*|summe)\b|合计|总计|总价|实付|应付|合計")
 _TERMINALS = re.compile(r"termux|androidterm|connectbot|juicessh|terminal|server\.auditor")
 
 Pixel = tuple[int, int]
@@ -182,8 +185,9 @@ class Tree:
         if view is None:  # a canvas, the keyboard or another window, any of which may hold a button that pays
             return blind_target(app)
         fields = [each for each in self.views if each.is_field and each.value and each.role != "password"]
-        later = self.views[self.views.index(view) :]
-        buttons = (each.label or f"({each.hints})" for each in later if each.role == "button")
+        place = self.views.index(view)
+        onwards = self.views[place:] + self.views[:place]  # a form's button is often in the bar above it
+        buttons = (each.label or f"({each.hints})" for each in onwards if each.role == "button")
         states = {
             "editable": view.is_field,
             "in search": view.role == "searchbox",
@@ -198,9 +202,17 @@ class Tree:
             hints=view.hints,
             context=shortened(_context(view, self.views[0]), MAX_CONTEXT),
             fields=tuple((each.label or each.hints, each.value) for each in fields),
+            totals=self._totals(),
             submit=" | ".join(buttons) if view.is_field else "",
             states=(*view.states, *(name for name, holds in states.items() if holds)),
         )
+
+    def _totals(self) -> tuple[str, ...]:
+        """The sum is often a view of its own, after the word."""
+        texts = [view["text"] for view in self.views if view["text"]]
+        pairs = itertools.pairwise([*texts, ""])
+        lines = (text if re.search(r"\d", text) else f"{text} {then}" for text, then in pairs if _TOTAL.search(text))
+        return tuple(line[:MAX_TOTAL] for line in lines if re.search(r"\d", line))
 
 
 def blind_target(app: str) -> Target:
