@@ -44,6 +44,16 @@ class Site:
         self.pages[path] = page
         return self.url(path, host)
 
+    def secure(self, context):
+        """Speak TLS from now on."""
+        serve = self._server.finish_request
+
+        def serve_securely(plain, address):
+            with context.wrap_socket(plain, server_side=True) as secured:
+                serve(secured, address)
+
+        self._server.finish_request = serve_securely
+
     def hits_of(self, path):
         return [hit for hit in self.hits if hit.path == path]
 

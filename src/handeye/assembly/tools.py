@@ -24,7 +24,7 @@ class Toolbox:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._provider = open_provider(settings.search) if settings.search else None
-        if self._provider and not (find_spec("trafilatura") and find_spec("ddgs")):
+        if self._provider and not (find_spec("markdownify") and find_spec("ddgs")):
             raise missing_extra("Searching", "search")
         self._servers = [server for path in settings.mcp for server in parse_servers(read_text(path), path)]
         if self._servers and not find_spec("mcp"):

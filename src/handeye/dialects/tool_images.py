@@ -23,7 +23,7 @@ def tool_images(situation: Situation, index: int, limit: int, draw: Callable[[Fr
     if count < len(given):
         advice = "Ask for fewer in one step." if count else "This run has room only for the screenshot."
         parts.append(f"({len(given) - count} of the tools' images cannot be shown. {advice})\n")
-    return [*parts, "The screen:\n"] if count and seen_at(situation, index).frame else parts
+    return [*parts, "The current screen:\n"] if count and seen_at(situation, index).frame else parts
 
 
 def _given(situation: Situation, index: int) -> list[tuple[str, Frame]]:

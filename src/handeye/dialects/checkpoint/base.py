@@ -160,5 +160,5 @@ class CheckpointDialect(ABC):
 
 def _before_the_screen(draft: Draft, parts: Sequence[str | Picture]) -> Draft:
     """Tools' images are shown once, in the newest turn, so that the history stays as the model was trained on it."""
-    place = next((place for place, part in enumerate(draft.parts) if isinstance(part, Picture)), len(draft.parts))
+    place = max((at for at, part in enumerate(draft.parts) if isinstance(part, Picture)), default=len(draft.parts))
     return replace(draft, parts=[*draft.parts[:place], *parts, *draft.parts[place:]])

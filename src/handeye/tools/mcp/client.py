@@ -68,7 +68,7 @@ class Connection:
         self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115 - see close
         self._client: Client | None = None
         self._listed: list[types.Tool] = []
-        self._fault = ""
+        self._fault = self._status = ""
         self._started, self._closing = asyncio.Event(), asyncio.Event()
         self._deadline = asyncio.timeout(server.start_seconds)
         self._task = asyncio.create_task(self._hold())
@@ -100,7 +100,7 @@ class Connection:
                     f"Its server stopped before it answered, so this may or may not have been done.{self._last_words()}"
                 )
             else:
-                cause = _cause(error)
+                cause = _cause(error) + self._status
             raise ActionFailed(cause) from None
 
     async def close(self) -> None:
@@ -122,7 +122,7 @@ class Connection:
                 self._deadline.reschedule(asyncio.get_running_loop().time() + 10)  # for saying goodbye
         except Exception as error:
             late = f"no answer within {self.server.start_seconds:g} s."
-            self._fault = late if self._deadline.expired() else _cause(error)
+            self._fault = late if self._deadline.expired() else _cause(error) + self._status
         finally:
             self._client = None
             self._started.set()
@@ -136,8 +136,13 @@ class Connection:
             return stdio_client(parameters, self._log)
         if server.type == "sse" or (not server.type and httpx2.URL(server.url).path.endswith("/sse")):
             return sse_client(server.url, server.headers, sse_read_timeout=24 * 3600)
-        http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=None))
-        return streamable_http_client(server.url, http_client=http)
+        http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks={"response": [self._note_status]})
+        return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The SDK's errors leave it out."""
+        if response.request.method == "POST":
+            self._status = "" if response.is_success else f" (HTTP status {response.status_code})"
 
     def _last_words(self) -> str:
         cut = self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - LAST_WORDS))

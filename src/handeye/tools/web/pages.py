@@ -1,8 +1,12 @@
 """What was fetched, as a document."""
 
+import contextlib
 import re
+from urllib.parse import urljoin
 
-import trafilatura
+from bs4 import BeautifulSoup
+from bs4.dammit import EncodingDetector
+from markdownify import MarkdownConverter
 
 from handeye.core.errors import ActionFailed
 from handeye.tools.documents import Document
@@ -11,7 +15,16 @@ from handeye.tools.web.fetch import Fetched
 
 MAX_HTML_BYTES = 10_000_000
 _MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
-_META_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?([\w-]+)", re.IGNORECASE)
+_NOT_TEXT = ["title", "script", "style", "template", "noscript", "svg"]
+_MARKDOWN = MarkdownConverter(
+    heading_style="atx",
+    strip=["b", "strong", "i", "em", "video"],
+    escape_asterisks=False,
+    escape_underscores=False,
+    sub_symbol="<sub>",
+    sup_symbol="<sup>",  # or 10<sup>3</sup> would read as 103
+    table_infer_header=True,
+)
 
 
 def open_page(page: Fetched) -> Document:
@@ -23,21 +36,35 @@ def open_page(page: Fetched) -> Document:
 
 
 def _from_html(page: Fetched) -> Document:
+    """All of its text, menus last. Guessing at the main text would lose what stands in a list, table or footer."""
     if len(page.data) > MAX_HTML_BYTES:
         raise ActionFailed(f"It is over the limit of {MAX_HTML_BYTES // 10**6} MB for a web page.")
-    html = read_text(page.data, page.charset or _stated_charset(page.data)).text
-    tree = trafilatura.load_html(html)
-    title = " ".join((tree.findtext(".//title") or "").split()) if tree is not None else ""
-    text = trafilatura.extract(html, url=page.url, output_format="markdown", include_links=True, favor_recall=True)
-    if not text:
+    soup = BeautifulSoup(read_text(page.data, page.charset or _stated_charset(page.data)).text, "lxml")
+    title = soup.title.get_text() if soup.title else ""
+    for tag in soup.find_all(_NOT_TEXT):
+        tag.extract()
+    for image in soup.find_all("img"):
+        image.replace_with(f"[image: {image['alt']}]" if image.get("alt") else "")
+    soup.extend(soup.select("nav, [role=navigation]"))
+    base = page.url
+    for link in soup.select("base[href], a[href]"):
+        with contextlib.suppress(ValueError):
+            address = urljoin(base, str(link["href"]))
+            link.attrs = {"href": address} if address.startswith("http") and link["href"][:1] != "#" else {}
+            base = address if link.name == "base" else base
+    try:
+        text = _MARKDOWN.convert_soup(soup)
+    except RecursionError:  # hundreds of tags that were never closed
+        text = soup.get_text("\n")
+    if not (text := re.sub(r"\n\s*\n", "\n\n", text).strip()):
         raise ActionFailed("It has no text without its scripts. A browser may be able to show it.")
     return Document(text, title)
 
 
 def _stated_charset(data: bytes) -> str | None:
+    name = EncodingDetector.find_declared_encoding(data, is_html=True)
     try:
-        name = found[1].decode() if (found := _META_CHARSET.search(data, 0, 2048)) else ""
-        b"a".decode(name, "replace")
-    except LookupError:
+        b"a".decode(name or "", "replace")
+    except (LookupError, ValueError):
         return None
     return name
