@@ -133,7 +133,8 @@ class SandboxEnv(gymnasium.Env[Seen, str | Decision]):
         self._lease = lease = self._studio.run(self._attempt.reset())
         self._scratch = tempfile.TemporaryDirectory(prefix="handeye-gym-")
         assert lease.user
-        conditions = Conditions(Path(self._runs_dir or self._scratch.name), self._limits, lease.tools, lease.user)
+        folder = Path(self._runs_dir or self._scratch.name)
+        conditions = Conditions(folder, limits=self._limits, tools=lease.tools, user=lease.user)
         self._episode, self._turns = Episode(lease.task, lease.devices, conditions), 0
         self._studio.run(self._episode.begin())
         return self._seen([]), chosen

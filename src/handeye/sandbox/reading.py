@@ -1,5 +1,8 @@
 """What a sandbox screen tells an agent and the gate: only what a real device's accessibility tree would."""
 
+from functools import lru_cache
+
+from handeye.core.geometry import Box
 from handeye.core.observation import Element, Target
 from handeye.sandbox.systems.editing import is_field
 from handeye.sandbox.ui.layout import Layout
@@ -7,6 +10,7 @@ from handeye.sandbox.ui.tree import Part, Tree
 
 MAX_LABEL = 1000
 MAX_CONTEXT = 600
+_GIVEN = {"role", "label", "box", "value", "states"}
 
 
 def listed(layout: Layout) -> list[tuple[Part, Element]]:
@@ -21,7 +25,7 @@ def listed(layout: Layout) -> list[tuple[Part, Element]]:
             label, role = part.label[:MAX_LABEL], _role(part)
             if not label and node.hints and node.role:
                 label = f"(icon {node.hints})"
-            found.append((part, Element(role=role, label=label, box=box, value=node.value[:MAX_LABEL], states=states)))
+            found.append((part, _element(role, str(label), box, str(node.value[:MAX_LABEL]), states)))
     return found
 
 
@@ -50,6 +54,12 @@ def target(layout: Layout, hit: Part, location: str) -> Target:
         submit=_submit(layout.tree, part),
         states=(*part.node.states, *(name for name, holds in states.items() if holds)),
     )
+
+
+# Elements are most of what a live episode holds, and pydantic's set of given fields is most of an element.
+@lru_cache(maxsize=8192)
+def _element(role: str, label: str, box: Box, value: str, states: tuple[str, ...]) -> Element:
+    return Element.model_construct(_GIVEN, role=role, label=label, box=box, value=value, states=states)
 
 
 def _role(part: Part) -> str:

@@ -17,16 +17,18 @@ from playwright.async_api import BrowserContext, CDPSession, Error
 from handeye.core.errors import DeviceError
 from handeye.core.frames import JPEG_QUALITY
 from handeye.core.geometry import Size
-from handeye.devices.browser.process import Chromium, reason
+from handeye.devices.browser.process import Chromium, close_quietly, reason
 from handeye.sandbox.app import APPS
 
-PAGES = 4
+PAGES = 4  # drawn on at once
+KEPT_PAGES = 12  # since finding one of the right size is much cheaper than resizing
 CACHED_SCREENS = 2000
 DRAW_SECONDS = 30
+ATTEMPTS = 3
 
 # Measures with nothing scrolled, so that scrolling needs no new measurement.
 _SHOW = """
-window.show = async (html, scrolls) => {
+window.show = async (html, scrolls, picture) => {
   document.body.innerHTML = html;
   if (document.images.length) await Promise.allSettled([...document.images].map((image) => image.decode()));
   const numbers = [];
@@ -40,6 +42,7 @@ window.show = async (html, scrolls) => {
     if (moves) areas.push(element);
   }
   for (const area of areas) area.scrollTo(...scrolls[area.dataset.i]);
+  if (!picture) document.body.replaceChildren(); // before it is painted
   return numbers.map(Math.round).join();
 }
 """
@@ -66,6 +69,14 @@ class _Easel:
     session: CDPSession
     styles: int
     size: Size | None = None
+    deadline: asyncio.Timeout | None = None  # while it is being drawn on
+    is_gone: bool = False
+
+    def lose(self, _: object) -> None:
+        """A call that is under way when its page dies is never answered."""
+        self.is_gone = True
+        if self.deadline and not self.deadline.expired():
+            self.deadline.reschedule(0)
 
 
 class Renderer:
@@ -73,7 +84,9 @@ class Renderer:
 
     def __init__(self, *, pages: int = PAGES, cache: bool = True, browser_path: Path | None = None) -> None:
         # No page here animates, so lifting the frame rate costs nothing and halves the wait for each picture.
+        flags: tuple[str, ...]
         flags = ("--disable-frame-rate-limit", "--disable-gpu", "--disable-partial-raster", "--disable-lcd-text")
+        flags += ("--renderer-process-limit=1",)  # so that the pages share their fonts and glyphs
         self._chromium = Chromium(headless=True, executable=browser_path, flags=flags)
         self._context: BrowserContext | None = None
         self._starting = asyncio.Lock()
@@ -85,10 +98,10 @@ class Renderer:
 
     async def draw(self, html: str, scrolls: Mapping[int, tuple[int, int]], size: Size, *, picture: bool) -> Drawing:
         """`scrolls` holds the offsets of the parts that scroll. Without `picture`, the screen is only measured."""
-        expression = f"show({json.dumps(html)}, {json.dumps(scrolls)})"
+        expression = f"show({json.dumps(html)}, {json.dumps(scrolls)}, {json.dumps(picture)})"
         if not self._limit:
             return await self._draw(expression, size, picture)
-        key = hashlib.blake2b(f"{picture} {size} {_styles()} {expression}".encode(), digest_size=16).digest()
+        key = hashlib.blake2b(f"{size} {_styles()} {expression}".encode(), digest_size=16).digest()
         task = self._drawings.pop(key, None)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
             task = asyncio.create_task(self._draw(expression, size, picture))
@@ -107,18 +120,29 @@ class Renderer:
     async def _draw(self, expression: str, size: Size, picture: bool) -> Drawing:
         """Drawing changes nothing, so after a fault it is simply done again, on a new page."""
         async with self._turns:
-            for _ in range(2):
+            for _ in range(ATTEMPTS):
+                context = self._context
                 try:
-                    async with asyncio.timeout(DRAW_SECONDS):
+                    async with asyncio.timeout(DRAW_SECONDS) as deadline:
                         easel = await self._easel(size)
-                        drawing = await self._paint(easel, expression, size, picture)
+                        easel.deadline = deadline
+                        try:
+                            drawing = await self._paint(easel, expression, size, picture)
+                        finally:
+                            easel.deadline = None
                 except (Error, TimeoutError) as error:
-                    self._idle.clear()
+                    await self._start_afresh(context)
                     why = reason(error) if isinstance(error, Error) else "it did not answer"
                 else:
                     self._idle.append(easel)
                     return drawing
         raise DeviceError(f"The browser that draws the sandbox failed: {why}")
+
+    async def _start_afresh(self, faulty: BrowserContext | None) -> None:
+        """The pages share a process, so if one hangs, all do."""
+        if faulty and faulty is self._context:
+            self._idle, self._context = [], None
+            await close_quietly(faulty)
 
     async def _paint(self, easel: _Easel, expression: str, size: Size, picture: bool) -> Drawing:
         if easel.size != size:
@@ -135,14 +159,17 @@ class Renderer:
         return Drawing(numbers, base64.b64decode(capture["data"]))
 
     async def _easel(self, size: Size) -> _Easel:
-        self._idle = [easel for easel in self._idle if easel.styles == _styles()]
-        if self._idle:
-            easel = next((easel for easel in self._idle if easel.size == size), self._idle[0])
-            self._idle.remove(easel)
+        self._idle = [easel for easel in self._idle if easel.styles == _styles() and not easel.is_gone]
+        fitting = [easel for easel in self._idle if easel.size == size]
+        if fitting or len(self._idle) >= KEPT_PAGES:
+            self._idle.remove(easel := fitting[-1] if fitting else self._idle[0])
             return easel
         async with self._starting:
             if self._context is None or self._context.is_closed():
                 self._context = await self._chromium.context(traced=False, no_viewport=True, offline=True)
             page = await self._context.new_page()
         await page.set_content(f"<!doctype html><style>{style_sheet()}</style><script>{_SHOW}</script><body>")
-        return _Easel(await page.context.new_cdp_session(page), _styles())
+        easel = _Easel(await page.context.new_cdp_session(page), _styles())
+        page.on("close", easel.lose)
+        page.on("crash", easel.lose)
+        return easel

@@ -42,7 +42,7 @@ class Pointer:
         elif field and (held or not is_phone or abs(across) > abs(down)):
             system.press(field)
             field.ui.screen.selection = (self._offset(field, start), self._offset(field, end))
-        elif (held or not is_phone) and system.drop(part, onto):  # a swipe only scrolls
+        elif (held or not (is_phone and self._swipes(part, across, down))) and system.drop(part, onto):
             pass
         elif isinstance(system, Desktop) and part.ui.running and _within(part, TITLE_BAR):
             system.move(part.ui.running, across, down)
@@ -66,6 +66,11 @@ class Pointer:
                 if self._layout.scroll(area, *((0, distance) if vertical else (distance, 0))):
                     return True
         return False
+
+    def _swipes(self, part: Part, across: float, down: float) -> bool:
+        """Whether a finger moves along an area that scrolls, where only a hold picks something up."""
+        axis = abs(down) > abs(across)
+        return any(self._layout.room.get(area, (0, 0))[axis] for area in part.lineage())
 
     def _scroll(self, part: Part, across: float, down: float) -> bool:
         return any(self._layout.scroll(area, across, down) for area in part.lineage())
