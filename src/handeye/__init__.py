@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from handeye.assembly.agent import Agent, run
     from handeye.assembly.grounding import ground, ground_async
+    from handeye.assembly.replay import Replayer, replay
+    from handeye.assembly.workflows import run_workflow
     from handeye.core.errors import HandeyeError, SetupError
     from handeye.core.protocols import Approval
     from handeye.core.trajectory import Task, Trajectory
@@ -26,6 +28,7 @@ __all__ = [
     "Browser",
     "Desktop",
     "HandeyeError",
+    "Replayer",
     "Sandbox",
     "Scripted",
     "SetupError",
@@ -36,7 +39,9 @@ __all__ = [
     "ground",
     "ground_async",
     "load_run",
+    "replay",
     "run",
+    "run_workflow",
     "tool",
     "write_report",
 ]
@@ -49,6 +54,7 @@ _HOMES = {
     "Browser": "devices.browser",
     "Desktop": "devices.desktop",
     "HandeyeError": "core.errors",
+    "Replayer": "assembly.replay",
     "Sandbox": "sandbox.device",
     "Scripted": "models.scripted",
     "SetupError": "core.errors",
@@ -59,7 +65,9 @@ _HOMES = {
     "ground": "assembly.grounding",
     "ground_async": "assembly.grounding",
     "load_run": "runs.reader",
+    "replay": "assembly.replay",
     "run": "assembly.agent",
+    "run_workflow": "assembly.workflows",
     "tool": "tools.functions",
     "write_report": "runs.report",
 }

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from handeye.cli import evaluate, grants, ground, login, report, run, sandbox
+from handeye.cli import evaluate, grants, ground, login, replay, report, run, sandbox
 from handeye.cli.parsing import Command, Group
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command("run", cls=Command)(run.command)
 app.command("eval", cls=Command)(evaluate.command)
 app.command("ground", cls=Command)(ground.command)
 app.command("report", cls=Command)(report.command)
+app.command("replay", cls=Command)(replay.command)
 app.command("login", cls=Command)(login.command)
 app.command("grants", cls=Command)(grants.command)
 app.add_typer(sandbox.app, name="sandbox")

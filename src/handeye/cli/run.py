@@ -89,7 +89,7 @@ def command(
 
     with command_output(as_json) as output:
         run = _carry_out(task, options.given(context, "task", "as_json"))
-        output.result(*_summary(run))
+        output.result(*summary(run))
     raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
 
 
@@ -116,7 +116,7 @@ def _carry_out(task: str, settings: dict[str, Any]) -> "Trajectory":
         progress.pause()
 
 
-def _summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
+def summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     from handeye.runs.report import REPORT_FILE, words
 
     report = run.path / REPORT_FILE

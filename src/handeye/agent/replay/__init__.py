@@ -1,0 +1,1 @@
+"""Repeats a successful run without a model."""

@@ -1,0 +1,73 @@
+"""Rows of values, from a CSV file as people save them or from a screen."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from handeye.agent.replay.screens import can_scroll
+from handeye.core.errors import ActionFailed, SetupError
+from handeye.core.observation import Element, Observation
+from handeye.core.wording import quoted
+from handeye.tools.formats import read_text
+
+MAX_BYTES = 10_000_000
+MAX_TITLE_ROWS = 20
+_SEPARATORS = ",;\t|"
+
+Row = dict[str, str]
+
+
+def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") -> list[Row]:
+    """The header is the row that names the most wanted columns. Cells stay as they were written, less outer spaces."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SetupError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
+        text = read_text(path.read_bytes()).text
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    except ActionFailed:
+        raise SetupError(f"{path} is not text. Save it as CSV.") from None
+    heads = [
+        (sum(map(is_wanted, cells)), -number, len(cells), separator)
+        for separator in _SEPARATORS
+        for number, line in enumerate(text.split("\n")[:MAX_TITLE_ROWS])
+        for cells in [[cell.strip().strip('"') for cell in line.split(separator)]]
+    ]
+    wanted, line, _, separator = max(heads, key=lambda head: head[:3])
+    if not wanted:
+        raise SetupError(f"No row at the top of {path} names the columns. {advice}".strip())
+    reader = csv.reader(
+        io.StringIO(text.split("\n", -line)[-1]), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows = []
+    try:
+        header = [cell.strip() for cell in next(reader)]
+        while not header[-1]:
+            header.pop()
+        for name in (name for name in header if name and header.count(name) > 1):
+            raise SetupError(f"{path} has two columns named {quoted(name)}.")
+        for cells in ([cell.strip() for cell in cells] for cells in reader):
+            if not any(cells) or cells[: len(header)] == header:
+                continue
+            if len(cells) < len(header) or any(cells[len(header) :]):
+                raise csv.Error(f"it has {len(cells)} cell(s), and the header has {len(header)}")
+            rows.append({name: cell for name, cell in zip(header, cells, strict=False) if name})
+    except csv.Error as error:
+        raise SetupError(f"Line {reader.line_num - line} of {path} cannot be read: {error}.") from None
+    return rows
+
+
+def rows_on(seen: Observation, pattern: str) -> list[Row]:
+    """The named groups of each line of the screen that the pattern is found in."""
+    if can_scroll(seen) or not seen.elements:
+        raise SetupError("Not all of the screen's rows can be read: it scrolls, or lists nothing. Use a file instead.")
+    lines: list[list[Element]] = []
+    for element in (each for each in seen.elements if each.label):
+        if lines and lines[-1][-1].box.top <= element.box.centre[1] < lines[-1][-1].box.bottom:
+            lines[-1].append(element)
+        else:
+            lines.append([element])
+    found = (re.search(pattern, " ".join(each.label for each in line)) for line in lines)
+    return [match.groupdict("") for match in found if match]
