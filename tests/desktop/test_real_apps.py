@@ -23,6 +23,7 @@ async def test_s4_calc_opens_what_the_shell_made_and_saves_what_was_typed(tmp_pa
     async with Desktop(virtual=True) as screen:
         desktop = WithShell(screen)
         await desktop.begin(tmp_path)
+        assert (await desktop.perform(Shell(command="echo $DISPLAY"))).output == screen.environment["DISPLAY"]
         await desktop.perform(Shell(command="mv first.xlsx 'my book.xlsx'"))
         await desktop.perform(Open(target="my book.xlsx"))
         seen = await showing(desktop, lambda seen: "OK" in labels(seen))  # its tip of the day

@@ -106,6 +106,8 @@ class WithShell:
         reaper.end_marked(self._mark)
 
     async def _run(self, command: str, timeout: float) -> tuple[int | None, str]:
+        # A desktop says what makes a program appear on it, rather than on the user's own screen.
+        base = getattr(self._device, "environment", None) or child_environment()
         mark = self._mark + secrets.token_hex(8)
         try:
             transport, output = await asyncio.get_running_loop().subprocess_exec(
@@ -114,7 +116,7 @@ class WithShell:
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,
                 cwd=self._workspace,
-                env=child_environment() | {reaper.MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
+                env=base | {reaper.MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
