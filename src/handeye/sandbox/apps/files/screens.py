@@ -18,8 +18,8 @@ _ICONS = {"zip": "file-archive", "mp3": "file-music"}
 _ORDERS: dict[str, tuple[str, str, Callable[[File], Any]]] = {
     "name": ("Name", "名称", lambda file: 0),
     "type": ("Type", "类型", lambda file: disk.ending(file.path)),
-    "largest": ("Largest first", "从大到小", lambda file: -len(file.data)),
-    "smallest": ("Smallest first", "从小到大", lambda file: len(file.data)),
+    "largest": ("Largest", "从大到小", lambda file: -len(file.data)),
+    "smallest": ("Smallest", "从小到大", lambda file: len(file.data)),
 }
 
 

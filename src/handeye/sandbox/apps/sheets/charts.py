@@ -19,7 +19,7 @@ def plot(kind: str, series: Series) -> Node:
 def _axes(series: Series, kind: str) -> Node:
     numbers = [value for _, value in series]
     low, high = min(Decimal(), *numbers), max(Decimal(), *numbers)
-    zero, *heights = (float((high - value) / (high - low or 1)) * 100 for value in (0, *numbers))
+    zero, *heights = (float((high - value) / (high - low or 1)) * 100 for value in (Decimal(), *numbers))
     if kind == "bar":
         shapes = "".join(f'<path d="M{x}.15 {zero:.1f}V{y:.1f}h.7V{zero:.1f}z"/>' for x, y in enumerate(heights))
     else:
