@@ -89,10 +89,12 @@ class Hands:
     async def go_to_end(self) -> None:
         await self.press(("ctrl", "end") if self._sdk >= ANDROID_13 else ("end",))
 
-    async def clear(self, length: int) -> None:
+    async def make_way(self, length: int, text: str) -> None:
+        """For a text that replaces a field's. Where that can be selected, it is not lost if the typing fails."""
         if self._sdk >= ANDROID_13:
             await self.press(("ctrl", "a"))
-            await self.keys("DEL")
+            if not text:
+                await self.keys("DEL")
         elif length:
             await self.keys(*["DEL", "FORWARD_DEL"] * length)
 

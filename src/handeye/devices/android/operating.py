@@ -207,7 +207,7 @@ class Operator:
         if not (field or await self._keyboard.is_shown() or (self.screen.display and not scene.tree)):
             raise ActionFailed("No text field has the focus, so nothing was typed.")
         if action.clear:
-            await self.hands.clear(len(field["text"]) if field else CLEARED_BLIND)
+            await self.hands.make_way(len(field["text"]) if field else CLEARED_BLIND, action.text)
         elif at and not (field and not field.value):
             await self.hands.go_to_end()
         await write(action.text)
