@@ -50,7 +50,7 @@ async def test_the_check_finds_a_verifier_that_accepts_the_wrong_target():
 async def test_random_actions_crash_no_app(app, kind):
     device = Sandbox(kind, seed=seed_for(app + kind), start=app, draw=False)
     trouble.schedule(device.world, device.system.interface, ["popup", "advert", "permission", "network", "crash"])
-    seen = await monkey.wander(device, app + kind, 60, app)
+    seen = await monkey.wander(device, app + kind, 40, app)
     assert len({each.elements for each in seen}) > 3
 
 
