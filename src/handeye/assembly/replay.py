@@ -93,19 +93,15 @@ def replay(
     run: str | Path | Trajectory, values: Mapping[str, str] | None = None, *, answer: bool = True, **options: Any
 ) -> Trajectory:
     """Repeat a successful run. Takes what `Agent` takes; devices are given by name."""
-    refuse_running_loop("handeye.replay", "await handeye.Replayer(run).repeat(values)")
+    with contextlib.suppress(RuntimeError):
+        asyncio.get_running_loop()
+        raise SetupError("handeye.replay blocks, and an event loop is running. Use `await Replayer(run).repeat()`.")
 
     async def once() -> Trajectory:
         async with Replayer(run, **options) as replayer:
             return await replayer.repeat(values, answer=answer)
 
     return asyncio.run(once())
-
-
-def refuse_running_loop(name: str, instead: str) -> None:
-    with contextlib.suppress(RuntimeError):
-        asyncio.get_running_loop()
-        raise SetupError(f"{name} blocks, and an event loop is running. Use `{instead}`.")
 
 
 def _specs(names: list[str]) -> list[str]:

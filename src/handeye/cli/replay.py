@@ -61,6 +61,7 @@ def command(
     from handeye.cli.output import command_output, until_stopped
     from handeye.cli.progress import Progress
     from handeye.core.errors import SetupError
+    from handeye.runs.reader import load_run
 
     with command_output(as_json) as output:
         progress, given = Progress(), _pairs(values or [])
@@ -81,6 +82,10 @@ def command(
                 fields, text = _tallied(until_stopped(run_stages([stage], ledger_beside(rows), **settling, **settings)))
             else:
                 fields, text = until_stopped(_once(run, given, answer, settings))
+        except KeyboardInterrupt:
+            if run.is_file() or rows or not progress.path:
+                raise
+            fields, text = summary(load_run(progress.path))
         finally:
             progress.pause()
         output.result(fields, text)

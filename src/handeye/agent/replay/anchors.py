@@ -1,5 +1,7 @@
 """What an action was aimed at, said so that it can be found again: exactly once, or not at all."""
 
+import itertools
+import re
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -13,6 +15,7 @@ from handeye.core.observation import Element, Observation, Target
 from handeye.core.wording import quoted, shortened
 
 MAX_SURROUNDINGS = 200  # characters; a longer context is a whole page's
+MAX_NEIGHBOURS = 2  # a card often has a title, and a detail that other cards may have too
 _ROWS = ("listitem", "row")
 _SURFACES = ("", "page", "image", "canvas", "scrollable")  # on which the very place matters
 _SETTINGS = frozenset({"checked", "pressed", "expanded", "disabled"})  # with which a press does something else
@@ -25,7 +28,7 @@ class Anchor(Frozen):
     target: Target | None = None
     surroundings: str = ""  # the text of its row or dialog
     in_row: bool = False
-    neighbour: str | None = None  # what stood before it, if others looked the same
+    neighbours: tuple[str, ...] | None = None  # what tells it from others that looked the same
     spot: tuple[float, float] | None = None  # within a slider, as shares of its sides
     crop: Crop | None = None
 
@@ -41,14 +44,16 @@ class Anchor(Frozen):
         others = [each for each in seen.elements if each is not element]
         in_row = "in row" in states or any(context == each.label != element.label for each in others)
         is_small = len(context) < min(MAX_SURROUNDINGS, sum(len(each.label) for each in seen.elements) / 2)
+        title = next((each.label for each in seen.elements if each.role == "heading"), None)
+        is_small = is_small and element.role not in _ROWS and not (title and title in context)
         is_near = in_row or "in dialog" in states or (is_small and "editable" not in states)
-        has_twins = any((each.role, each.label) == (element.role, element.label) for each in others)
+        has_twins = len(others) < len(seen.elements) and any(_are_alike(each, element) for each in others)
         return cls(
             element=element,
             target=target,
             surroundings=context if is_near else "",
             in_row=in_row,
-            neighbour=_neighbour(seen, element) if has_twins and not in_row else None,
+            neighbours=tuple(_neighbours(seen, element)[:MAX_NEIGHBOURS]) if has_twins and not in_row else None,
             spot=spot,
         )
 
@@ -66,7 +71,7 @@ class Anchor(Frozen):
             )
             if element.role != then.role or not may_be:
                 continue
-            if self.neighbour is not None and not swaps.same(self.neighbour, _neighbour(seen, element)):
+            if self.neighbours is not None and not self._has_its_neighbours(seen, element, swaps):
                 continue
             if self._is_it(element, await locate(RequiredAim(element=number)), swaps):
                 found.append((number, element))
@@ -85,6 +90,12 @@ class Anchor(Frozen):
             pixel = left + self.spot[0] * (right - left - 1), top + self.spot[1] * (bottom - top - 1)
             return RequiredAim(point=to_point((round(pixel[0]), round(pixel[1])), seen.frame.size))
         return RequiredAim(element=number)
+
+    def _has_its_neighbours(self, seen: Observation, element: Element, swaps: Swaps) -> bool:
+        if not self.neighbours:
+            raise Difference(f"nothing told its {element.role} {quoted(element.label)} from others like it")
+        labels = _neighbours(seen, element)
+        return all(any(swaps.same(then, now) for now in labels) for then in self.neighbours)
 
     def _is_it(self, element: Element, now: Target | None, swaps: Swaps) -> bool:
         assert self.element
@@ -145,8 +156,20 @@ def _shares(pixel: tuple[int, int], box: Box) -> tuple[float, float]:
     return min(max((pixel[0] - box.left) / width, 0), 1), min(max((pixel[1] - box.top) / height, 0), 1)
 
 
-def _neighbour(seen: Observation, element: Element) -> str:
-    """The nearest text before it, or else the nearest label."""
-    place = next((number for number, each in enumerate(seen.elements) if each is element), 0)
-    before = [each for each in seen.elements[:place] if each.label and each.label != element.label]
-    return next((each.label for each in reversed([each for each in before if not each.is_interactive] or before)), "")
+def _neighbours(seen: Observation, element: Element) -> list[str]:
+    """The labels that could say which of several alike this is: on its line, or else since the one before."""
+
+    def is_telling(each: Element) -> bool:
+        is_unique = sum(other.label == each.label for other in seen.elements) == 1
+        return is_unique and each is not element and bool(re.search(r"[^\W\d_]|\d{3}[-/]", each.label))
+
+    (x, y), place = element.box.centre, next(number for number, each in enumerate(seen.elements) if each is element)
+    line = [each for each in seen.elements if each.box.top <= y < each.box.bottom]
+    if sum(_are_alike(each, element) for each in line) == 1 and (beside := list(filter(is_telling, line))):
+        return [each.label for each in sorted(beside, key=lambda each: abs(each.box.centre[0] - x))]
+    since = itertools.takewhile(lambda each: not _are_alike(each, element), reversed(seen.elements[:place]))
+    return [each.label for each in since if is_telling(each)]
+
+
+def _are_alike(one: Element, other: Element) -> bool:
+    return (one.role, one.label) == (other.role, other.label)

@@ -89,9 +89,9 @@ class Replay:
         if move.screen:
             move.screen.check(seen, swaps)
         for later in script.moves[self._at :]:
-            for reading in later.readings if self._needs_texts(later) else ():
-                if (reading.move, reading.is_result) == (self._at, False):
-                    reading.read(self._pages, swaps)  # now, while it can still be scrolled to
+            for source in (each for reading in later.readings for each in reading.sources):
+                if (source.move, source.is_result) == (self._at, False) and self._needs_texts(later):
+                    source.read(self._pages, swaps)  # now, while it can still be scrolled to
         action = move.action
         if isinstance(action, actions.Finish) and not self._answer:
             action = actions.Finish(status="success")
@@ -102,7 +102,8 @@ class Replay:
         elif aims:
             action = action.model_copy(update=dict(aims[0]))
         elif move.target and isinstance(action, actions.Type | actions.Key) and not _only_leaves(action):
-            if not is_same_target(move.target, await self._locate(seen, action) or Target(), swaps):
+            focused = await self._locate(seen, action) or Target()
+            if not is_same_target(move.target, focused, swaps):
                 raise Difference(f"the focus is not on the {move.target.role} {quoted(move.target.label)}")
         words = " ".join([*move.texts, *(anchor.words for anchor in move.anchors)])
         if any(occurs(script.parameters.get(name, ""), words) for name in self._given):

@@ -1,11 +1,12 @@
 """Where each text of a run came from: the task, or a place on a screen or in a result that can be read again."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Self
 
-from handeye.agent.replay.words import NotInView, Swaps, occurs, whole
+from handeye.agent.replay.words import Difference, NotInView, Swaps, occurs, whole
 from handeye.core.base import Frozen
 from handeye.core.observation import Observation
 from handeye.core.wording import quoted
@@ -14,6 +15,7 @@ MAX_WORDS = 200  # of a text that is traced piece by piece
 MAX_PIECE = 12  # words
 SHORT = 4  # characters; a shorter value is on many screens by chance
 _WORD = re.compile(r"\{\{\w+\}\}|\w+(?:[.,:/@'+-]\w+)*")
+_NAME = re.compile(r"[^\W\d_]{2,}")
 _NUMBER = re.compile(r"-?\d(?:[\d.,]*\d)?")
 _GLUE = frozenset("a an and are at for in is it its of on the to was".split())  # noqa: SIM905
 
@@ -47,50 +49,85 @@ class Caption(Frozen):
         return [match[1] for match in map(pattern.fullmatch, lines) if match]
 
 
-class Reading(Frozen):
-    value: str  # what was read in the run
+class Source(Frozen):
     move: int
     is_result: bool
-    captions: tuple[Caption, ...]
+    caption: Caption
+
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        """A result was asked for, and a caption in front names the value; the rest may show it by chance."""
+        return self.is_result, bool(_NAME.search(self.caption.before))
+
+    def read(self, pages: Sequence[Page], swaps: Swaps) -> str:
+        for page in reversed(pages):
+            is_its = (page.move, page.is_result) == (self.move, self.is_result)
+            if is_its and len(found := self.caption.values(page.lines, swaps)) == 1:
+                return found[0]
+        place = quoted(swaps.loosely(f"{self.caption.above or self.caption.before}…{self.caption.after}"))
+        raise NotInView(f"no single value can be read at {place}")
+
+
+class Reading(Frozen):
+    value: str  # as the run used it
+    sources: tuple[Source, ...]
+    is_grouped: bool = False  # it was shown as 1,234 and used as 1234
 
     @classmethod
     def trace(cls, value: str, pages: Sequence[Page], instruction: str) -> Self | None:
-        """The latest page that showed the value under a caption of its own."""
-        pattern = re.compile(whole(value))
-        for page in reversed(pages):
-            captions = []
-            for above, line in zip(["", *page.lines], page.lines, strict=False):
-                if value not in line or not (match := pattern.search(line)):
-                    continue
-                before, after = line[: match.start()], line[match.end() :]
-                caption = Caption(above=above) if line == value else Caption(before=before, after=after)
-                words = re.findall(r"[^\W\d_]{2,}", above if line == value else f"{before} {after}")
-                if len(value) < SHORT:
-                    words = [word for word in words if word.lower() not in _GLUE and occurs(word, instruction)]
-                is_telling = words or (page.is_result and list(page.lines) == [value])
-                if is_telling and caption.values(page.lines, Swaps({})) == [value]:
-                    captions.append(caption)
-            if captions:
-                return cls(value=value, move=page.move, is_result=page.is_result, captions=tuple(captions))
+        """The places that showed the value under a caption of their own."""
+        for shown in _spellings(value):
+            sources = [
+                Source(move=page.move, is_result=page.is_result, caption=caption)
+                for page in pages
+                for caption in _captions(shown, page, instruction)
+            ]
+            if sources:
+                best = max(source.weight for source in sources)
+                kept = tuple(dict.fromkeys(source for source in sources if source.weight == best))
+                return cls(value=value, sources=kept, is_grouped="," in shown and "," not in value)
         return None
 
     def read(self, pages: Sequence[Page], swaps: Swaps) -> str:
-        """All its captions must give one value, of the same kind as before."""
-        for page in reversed(pages):
-            if (page.move, page.is_result) == (self.move, self.is_result):
-                found = [caption.values(page.lines, swaps) for caption in self.captions]
-                if len(found[0]) == 1 and all(each == found[0] for each in found) and self._is_like(found[0][0]):
-                    return found[0][0]
-        first = self.captions[0]
-        place = quoted(swaps.loosely(f"{first.above or first.before}…{first.after}"))
-        raise NotInView(f"no single value can be read at {place}")
+        """It is not known which source the run relied on, so all must agree, on a value of the same kind as before."""
+        value, *others = dict.fromkeys(source.read(pages, swaps) for source in self.sources)
+        if others:
+            raise Difference(f"what was {quoted(self.value)} now reads both {quoted(value)} and {quoted(others[0])}")
+        if self.is_grouped and re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", value):
+            value = value.replace(",", "")
+        if value in _spellings(self.value):
+            return self.value
+        if not self._is_like(value):
+            raise Difference(f"what was {quoted(self.value)} now reads {quoted(value)}, which is of another kind")
+        return value
 
     def _is_like(self, value: str) -> bool:
         if _NUMBER.fullmatch(self.value):
             return bool(_NUMBER.fullmatch(value))
-        return ("@" in value or "@" not in self.value) and (
-            " " in self.value or " " not in value or self.value.isalpha()
-        )
+        may_have_spaces = " " in self.value or self.value.isalpha()
+        return ("@" in value or "@" not in self.value) and (may_have_spaces or " " not in value)
+
+
+def _spellings(value: str) -> list[str]:
+    """A model writes 1234.5 for the 1,234.50 that it saw."""
+    if not re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d\d?)?", value):
+        return [value]
+    number = Decimal(value)
+    return list(dict.fromkeys([value, f"{number:.2f}", f"{number:,}", f"{number:,.2f}"]))
+
+
+def _captions(value: str, page: Page, instruction: str) -> Iterator[Caption]:
+    for above, line in zip(["", *page.lines], page.lines, strict=False):
+        if value not in line or not (match := re.search(whole(value), line)):
+            continue
+        before, after = line[: match.start()], line[match.end() :]
+        caption = Caption(above=above) if line == value else Caption(before=before, after=after)
+        words = _NAME.findall(above if line == value else f"{before} {after}")
+        if len(value) < SHORT:
+            words = [word for word in words if word.lower() not in _GLUE and occurs(word, instruction)]
+        is_telling = words or (page.is_result and list(page.lines) == [value])
+        if is_telling and caption.values(page.lines, Swaps({})) == [value]:
+            yield caption
 
 
 Piece = str | Reading

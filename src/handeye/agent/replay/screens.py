@@ -20,6 +20,7 @@ class Screen(Frozen):
     dialog: Dialog | None = None
     headings: tuple[str, ...] = ()
     subjects: tuple[str, ...] = ()  # what was typed earlier and is shown here, such as a name over its details
+    signs: tuple[str, ...] = ()  # of success: what the last move brought up. One of them must come up again
 
     @classmethod
     def of(cls, seen: Observation, typed: Iterable[str]) -> Self:
@@ -28,7 +29,7 @@ class Screen(Frozen):
         return cls(location=seen.location, dialog=seen.dialog, headings=_headings(seen), subjects=subjects)
 
     def check(self, seen: Observation, swaps: Swaps) -> None:
-        if not self.is_at(seen, swaps):
+        if not self._is_at(seen, swaps):
             raise Difference(f"the screen is {quoted(seen.location)}, not {quoted(self.location)}")
         if seen.dialog and not (self.dialog and swaps.same(self.dialog.text, seen.dialog.text)):
             raise Difference(f"a dialog says {quoted(seen.dialog.text)}")
@@ -40,8 +41,17 @@ class Screen(Frozen):
         for subject in map(swaps, self.subjects):
             if not any(occurs(subject, each.label) for each in seen.elements):
                 raise NotInView(f"the screen does not show {quoted(subject)}")
+        signs = {without_numbers(swaps.loosely(sign)) for sign in self.signs}
+        if signs and signs.isdisjoint(without_numbers(each.label) for each in seen.elements):
+            raise NotInView(f"nothing came up that did in the run, such as {quoted(self.signs[0])}")
 
-    def is_at(self, seen: Observation, swaps: Swaps) -> bool:
+    def after(self, before: Observation, seen: Observation) -> Self:
+        """As the last screen of a run: an app that turns an entry down often stays on the same page."""
+        old = {without_numbers(each.label) for each in before.elements}
+        signs = tuple(each.label for each in seen.elements if each.label and without_numbers(each.label) not in old)
+        return self.model_copy(update={"signs": signs})
+
+    def _is_at(self, seen: Observation, swaps: Swaps) -> bool:
         return _place(seen.location) in (_place(self.location), _place(swaps.loosely(self.location)))
 
 

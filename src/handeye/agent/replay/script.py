@@ -1,5 +1,7 @@
 """A successful run, boiled down to the moves that repeat it."""
 
+import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -58,6 +60,7 @@ class Script(Frozen):
         moves: list[Move] = []
         pages: list[Page] = []
         parameters: dict[str, str] = {}
+        acted_on = None  # the screen of the last action on one
         later = [*(step.observation for step in run.steps[1:]), run.last_observation]
         for step, after in zip(run.steps, later, strict=False):
             seen, first = step.observation, len(moves)
@@ -70,10 +73,14 @@ class Script(Frozen):
                         screen = Screen(location=screen.location)
                     results.append(Page(len(moves), True, result.output.strip().splitlines()))
                     moves.append(_move(result, seen, screen, pages, run.task.instruction, parameters))
+                    acted_on = seen if isinstance(result.action, actions.ScreenAction) else acted_on
             pages += results
         if not (moves and isinstance(moves[-1].action, actions.Finish)):
             ending = actions.Finish(status="success")  # the environment ended the run
             moves.append(Move(action=ending, screen=None, target=None, anchors=(), texts={}))
+        if acted_on and (last := run.last_observation) and last.device == acted_on.device and not moves[-1].readings:
+            screen = Screen.of(last, parameters.values()).after(acted_on, last)
+            moves[-1] = moves[-1].model_copy(update={"screen": screen})
         return cls(id=run.path.name, instruction=run.task.instruction, moves=tuple(moves), parameters=parameters)
 
     def parameter(self, name: str) -> str | None:
@@ -113,13 +120,8 @@ def with_texts(action: Action, change: Callable[[str], str]) -> Action:
         if value is None or (isinstance(value, bool) and action.name != "finish"):
             return value
         new = change(str(value))
-        if isinstance(value, str) or new == str(value):
-            return new if isinstance(value, str) else value
-        # "1.234" and "007" mean different things to different people, so they stay as they were written.
-        for kind in (int, float):
-            if new.lstrip("-").replace(".", "", kind is float).isdecimal() and isinstance(value, kind | float):
-                return kind(new) if str(kind(new)) == new or isinstance(value, float) else new
-        return new
+        is_number = not isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", new)
+        return value if new == str(value) else json.loads(new) if is_number else new
 
     field = _CARRIERS.get(action.name)
     return action.model_copy(update={field: changed(getattr(action, field))}) if field else action

@@ -34,7 +34,7 @@ def name_key(name: str) -> str:
 
 
 def without_numbers(text: str) -> str:
-    return re.sub(r"\d+", "0", text)
+    return re.sub(r"\d+([.,]\d+)*", "0", text)
 
 
 class Swaps:

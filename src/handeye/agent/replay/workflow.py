@@ -21,11 +21,11 @@ from handeye.core.wording import quoted
 class Stage(Frozen):
     name: str = Field(min_length=1)  # by which the ledger knows it
     run: Path
-    values: dict[str, str] = {}
+    values: dict[str, str] = Field(default_factory=dict)
     rows: Path | None = None  # a CSV file
     downloaded: str | None = None  # a pattern for CSV files in the workspace of the last stage without rows
     on_screen: str | None = None  # a pattern for the lines of that stage's last screen
-    columns: dict[str, str] = {}  # the column for each parameter that is named otherwise
+    columns: dict[str, str] = Field(default_factory=dict)  # for each parameter that is named otherwise
     key: tuple[str, ...] = ()  # the columns that tell rows apart
     answer: bool = False
 
