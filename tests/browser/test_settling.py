@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from handeye.core.actions import Click, Open, Type
+from handeye.core.actions import Click, Key, Open, Type
 from local_site import Response
 from screens import after, click, labels
 
@@ -129,3 +129,10 @@ async def test_tracing_leaves_the_page_s_own_functions_as_they_were(browse):
         class Mine extends XMLHttpRequest {}
         return [...order, new Mine() instanceof Mine, WebSocket.OPEN, fetch.name, `${fetch}`.includes("[native code]")];
     }""") == [3, "TypeError", True, 1, "fetch", True]
+
+
+async def test_going_back_within_a_page_is_waited_for(browse):
+    routes = "onpopstate = () => setTimeout(done, 300)"
+    browser = await browse(PAGE.replace("REACTION", "history.pushState(0, '', '/next')").replace("NOISE", routes))
+    assert not is_lime(await click(browser, "Go"))
+    assert is_lime(await after(browser, Key(keys="back")))

@@ -1,6 +1,5 @@
 """`sandbox serve` and `sandbox play`, driven by the real browser device."""
 
-import asyncio
 import contextlib
 import signal
 from urllib.parse import urlsplit
@@ -52,14 +51,6 @@ async def write(browser, label, text, **options):
     return await after(browser, Type(element=number(await browser.observe(), label), text=text, **options))
 
 
-async def back_to(browser, label):
-    await browser.perform(Key(keys="back"))
-    async with asyncio.timeout(30):
-        while label not in labels(seen := await browser.observe()):
-            await asyncio.sleep(0.05)
-    return seen
-
-
 def starting(seen, text):
     return next(at for at, each in enumerate(seen.elements) if each.is_interactive and text in each.label)
 
@@ -82,8 +73,10 @@ async def test_a_browser_adds_a_contact_on_the_ordinary_site_and_goes_back(visit
     seen = await after(browser, Click(element=starting(seen, name)))
     assert "/contacts/profile?id=" in seen.location
     assert name in labels(seen) and "Work" in " ".join(labels(seen)) and not seen.dialog
-    assert element(await back_to(browser, "Search contacts"), "Search contacts").value == "555-0100"
-    assert urlsplit((await back_to(browser, "Mail")).location).path == "/"
+    assert element(await after(browser, Key(keys="back")), "Search contacts").value == "555-0100"
+    seen = await after(browser, Key(keys="back"))
+    assert "Mail" in labels(seen)
+    assert urlsplit(seen.location).path == "/"
 
 
 async def test_the_hard_controls_work_in_a_browser(stage_apps, visit):
@@ -100,7 +93,8 @@ async def test_the_hard_controls_work_in_a_browser(stage_apps, visit):
     )
     await click(browser, "File")
     assert "one</textarea>" in " ".join(labels(await click(browser, "Show kept")))
-    seen = await back_to(browser, "Words")
+    seen = await after(browser, Key(keys="back"))
+    assert "Words" in labels(seen)
     assert element(seen, "Words").value.strip() == "one</textarea>"
     assert (element(seen, "Volume").value, "16 h" in " ".join(labels(seen))) == ("50", True)
 

@@ -155,7 +155,11 @@ class Browser:
             elif tab.dialog:
                 raise ActionFailed("A dialog is open, and must be answered first.")
             else:
-                if _is_on_page(action):
+                if not _is_on_page(action):
+                    # Going back or opening an address may stay within the page; but a hung one must not prevent it.
+                    with contextlib.suppress(TimeoutError, playwright.Error):
+                        await tab.guard(tab.arm(), 1)
+                else:
                     before = await tab.guard(tab.arm(), ANSWER_SECONDS)
                     self._check_binding(tab, before)
                     if tab.opener in self._session.open:  # a pop-up's effects are often in the page that opened it
