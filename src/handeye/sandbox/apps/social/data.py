@@ -36,7 +36,7 @@ PASTIMES = [  # with an icon
     ("climbing", "攀岩", "mountain"),
     ("woodwork", "木工", "hammer"),
     ("photography", "摄影", "camera"),
-    ("surfing", "冲浪", "waves"),
+    ("surfing", "冲浪", "waves-horizontal"),
     ("sewing", "缝纫", "scissors"),
     ("calligraphy", "书法", "brush"),
     ("weightlifting", "举重", "dumbbell"),
