@@ -4,7 +4,7 @@ import pytest
 
 from handeye.core.actions import AnswerDialog, Click, Key, Open, Tab, Upload
 from handeye.core.errors import ActionFailed
-from handeye.devices.browser.transfers import safe_name
+from handeye.devices.transfers import safe_name
 from local_site import Response
 from screens import after, click, labels, number
 

@@ -119,14 +119,14 @@ class Settler(Generic[T]):
                 reading.cancel()
 
     async def _changes(self) -> Cells | None:
-        """Grab, and give the cells that differ from the last grab. None if no pixel does; no cells for a caret."""
+        """Grab, and give the cells that differ from the last grab."""
         old, new = self._picture, await self._grab()
         self._picture = new
         if old.shape != new.shape:
             self._restless_until = np.zeros((-(-new.shape[0] // CELL), -(-new.shape[1] // CELL)))
             cells: Cells | None = np.ones(self._restless_until.shape, bool)
         else:
-            cells = _differing(old, new, self._noise)
+            cells = differing_cells(old, new, self._noise)
         if cells is not None:
             self._still = None
         return cells
@@ -145,7 +145,8 @@ class Settler(Generic[T]):
         self._restless_until[nearby] = time.monotonic() + RESTLESS_SECONDS
 
 
-def _differing(old: Picture, new: Picture, noise: int) -> Cells | None:
+def differing_cells(old: Picture, new: Picture, noise: int) -> Cells | None:
+    """None if no pixel differs; no cells for a caret."""
     height, width, channels = new.shape
     cells = np.zeros((-(-height // CELL), -(-width // CELL)), bool)
     columns = np.zeros(width, bool)

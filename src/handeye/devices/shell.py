@@ -17,37 +17,26 @@ from handeye.core.observation import Observation, Target
 from handeye.core.protocols import Device, Effect
 from handeye.devices import reaper
 from handeye.devices.environment import child_environment
+from handeye.devices.transcript import Transcript, outcome
 
-KEPT_BYTES = 3500  # of the output's start, and again of its end
 DRAIN_SECONDS = 0.05  # after the shell exits, for output still on its way; a child may hold the pipe for ever
 _SYSTEM_PATHS = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 
 
 class _Output(asyncio.SubprocessProtocol):
-    """Keeps the head and tail of any amount of output."""
-
     def __init__(self) -> None:
         self.exited, self.drained = asyncio.Event(), asyncio.Event()
-        self._head = self._tail = b""
-        self._total = 0
+        self.transcript = Transcript()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         assert isinstance(data, bytes)
-        room = KEPT_BYTES - len(self._head)
-        self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-KEPT_BYTES:]
-        self._total += len(data)
+        self.transcript.add(data)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         self.drained.set()
 
     def process_exited(self) -> None:
         self.exited.set()
-
-    def text(self) -> str:
-        missing = self._total - len(self._head) - len(self._tail)
-        cut = f"…[{missing} bytes cut]…".encode() if missing else b""
-        return (self._head + cut + self._tail).decode(errors="replace").rstrip()
 
 
 class WithShell:
@@ -95,10 +84,7 @@ class WithShell:
         if not isinstance(action, Shell):
             return await self._device.perform(action)
         status, output = await self._run(action.command, action.timeout)
-        if status == 0:
-            return Effect(output)
-        ending = f"Stopped after {action.timeout:g} s" if status is None else f"Exit status {status}"
-        raise ActionFailed(f"{ending}.\n{output}".rstrip())
+        return Effect(outcome(status, output, action.timeout))
 
     async def close(self) -> None:
         """End what the commands left running. The device beneath is its owner's to close."""
@@ -126,7 +112,7 @@ class WithShell:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(output.exited.wait(), timeout)
                 await asyncio.wait_for(output.drained.wait(), DRAIN_SECONDS)
-            return transport.get_returncode(), output.text()
+            return transport.get_returncode(), output.transcript.text()
         finally:
             if not output.exited.is_set():
                 if sys.platform != "win32":

@@ -24,8 +24,8 @@ from handeye.devices.android.scrcpy import Scrcpy
 from handeye.devices.android.screen import Screen
 from handeye.devices.android.shell import SHELL, run_command
 from handeye.devices.android.tree import MAX_ELEMENTS
-from handeye.devices.browser.transfers import uploadable
 from handeye.devices.settling import SETTLE_SECONDS
+from handeye.devices.transfers import uploadable
 
 ANDROID_10, ANDROID_14 = 29, 34
 _OFFERED = ("click", "long_press", "drag", "scroll", "type", "key", "select", "upload", "open")

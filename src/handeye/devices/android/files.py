@@ -1,10 +1,9 @@
 """Files between the phone's shared storage and the run's workspace. Nothing is overwritten on either side."""
 
-import itertools
 import posixpath
 import shlex
 import tempfile
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -16,7 +15,7 @@ from handeye.core.protocols import Effect
 from handeye.core.situation import ToolSpec
 from handeye.core.wording import quoted
 from handeye.devices.android.adb import Adb
-from handeye.devices.browser.transfers import safe_name
+from handeye.devices.transfers import candidate_names
 
 STORAGE = "/sdcard"
 DOWNLOADS = f"{STORAGE}/Download"
@@ -57,12 +56,12 @@ async def pull(adb: Adb, path: str, workspace: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=workspace, prefix=DRAFT_PREFIX) as folder:
         draft = Path(folder).absolute() / "file"
         await adb.copy("pull", source, str(draft))
-        paths = (workspace / name for name in _names(safe_name(posixpath.basename(source))))
+        paths = (workspace / name for name in candidate_names(posixpath.basename(source)))
         return draft.rename(next(each for each in paths if not (each.is_symlink() or each.exists())))
 
 
 async def push(adb: Adb, file: Path) -> str:
-    for name in _names(safe_name(file.name)):
+    for name in candidate_names(file.name):
         if (await adb.read(f"test -e {shlex.quote(path := f'{DOWNLOADS}/{name}')}")).status:
             break
     await adb.copy("push", str(file.absolute()), path)
@@ -76,8 +75,3 @@ def _in_storage(path: str) -> str:
     if not (path.isprintable() and PurePosixPath(whole).is_relative_to(STORAGE)):
         raise ActionFailed(f"{quoted(path)} is not in the phone's shared storage, {STORAGE}.")
     return whole
-
-
-def _names(name: str) -> Iterator[str]:
-    stem, suffix = posixpath.splitext(name)
-    return itertools.chain([name], (f"{stem} ({number}){suffix}" for number in itertools.count(2)))

@@ -13,7 +13,7 @@ from handeye.devices.android.adb import Adb
 from handeye.devices.android.scrcpy import NEEDED, Mirror, Scrcpy
 from handeye.devices.android.screencap import Screencap
 from handeye.devices.android.state import State, read_state
-from handeye.devices.settling import Picture, Settler, Still, _differing
+from handeye.devices.settling import Picture, Settler, Still, differing_cells
 
 REACTION_SECONDS = 0.3  # for an app to begin drawing, and for that to reach us
 NOISE = 16  # of video, in a colour channel
@@ -33,7 +33,7 @@ class Sight:
         """Whether it shows the same, but for a caret."""
         if (self.state.window, self.small.shape) != (other.state.window, other.small.shape):
             return False
-        cells = _differing(self.small, other.small, NOISE)
+        cells = differing_cells(self.small, other.small, NOISE)
         return cells is None or not cells.any()
 
 

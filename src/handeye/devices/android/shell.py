@@ -7,7 +7,7 @@ import shlex
 from handeye.core.actions import Shell
 from handeye.core.errors import ActionFailed
 from handeye.devices.android.adb import Adb, Lost
-from handeye.devices.shell import _Output
+from handeye.devices.transcript import Transcript, outcome
 
 SHELL = (
     "Android's sh on the phone, with the rights of adb. Each command starts afresh in /sdcard, and what it leaves "
@@ -19,16 +19,13 @@ async def run_command(adb: Adb, action: Shell) -> str:
     if "\0" in action.command:
         raise ActionFailed("A command cannot hold a null character.")
     command = shlex.quote(action.command.encode(errors="replace").decode())
-    output, status = _Output(), None
+    output, status = Transcript(), None
     try:
         with contextlib.closing(await adb.session()) as session, contextlib.suppress(TimeoutError):
             # adbd hangs up on the shell alone, which can pass that on only while it waits.
             wrapped = f"trap 'kill -9 0' HUP EXIT; cd /sdcard; sh -c {command} & wait $!"
-            running = session.run(wrapped, lambda data: output.pipe_data_received(1, data))
+            running = session.run(wrapped, output.add)
             status = await asyncio.wait_for(running, action.timeout)
     except Lost:
         raise await adb.uncertain() from None
-    if status == 0:
-        return output.text()
-    ending = f"Stopped after {action.timeout:g} s" if status is None else f"Exit status {status}"
-    raise ActionFailed(f"{ending}.\n{output.text()}".rstrip())
+    return outcome(status, output.text(), action.timeout)

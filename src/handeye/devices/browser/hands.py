@@ -18,7 +18,7 @@ from handeye.devices.browser.frames import Position, Reached
 from handeye.devices.browser.process import reason
 from handeye.devices.browser.tab import POLL_SECONDS, POPUP_SECONDS, Tab, View
 from handeye.devices.browser.tabs import Tabs
-from handeye.devices.browser.transfers import uploadable
+from handeye.devices.transfers import uploadable
 
 NAVIGATION_SECONDS = 30
 CHOOSER_SECONDS = 1.5
