@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from handeye.cli import evaluate, grants, ground, login, replay, report, run, sandbox
+from handeye.cli import doctor, evaluate, grants, ground, login, replay, report, run, sandbox
 from handeye.cli.parsing import Command, Group
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command("eval", cls=Command)(evaluate.command)
 app.command("ground", cls=Command)(ground.command)
 app.command("report", cls=Command)(report.command)
 app.command("replay", cls=Command)(replay.command)
+app.command("doctor", cls=Command)(doctor.command)
 app.command("login", cls=Command)(login.command)
 app.command("grants", cls=Command)(grants.command)
 app.add_typer(sandbox.app, name="sandbox")

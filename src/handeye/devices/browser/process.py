@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -46,6 +46,7 @@ class Chromium:
         attach: str | None = None,
         executable: str | Path | None = None,
         flags: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,  # a desktop's, to appear on it
     ) -> None:
         if attach and (profile or allow_hosts):
             raise SetupError(
@@ -58,11 +59,12 @@ class Chromium:
                 f"{profile} is your everyday browser profile, which Chrome does not let programs drive. "
                 "Sign in once with `handeye login URL`, give --profile a new folder, or use --attach."
             )
-        self.headless = headless or not has_display()
+        self.headless = headless or not (environment or has_display())
         self.allow_list = AllowList(allow_hosts)
         self.attach = attach
         self._executable = executable
         self._flags = flags
+        self._environment = environment
         self._starting = asyncio.Lock()
         self._browser: playwright.Browser | None = None
         self._cleanup = contextlib.AsyncExitStack()
@@ -104,7 +106,7 @@ class Chromium:
             "headless": self.headless,
             "args": [*_ARGUMENTS, *self._flags, *self.allow_list.arguments()],
             "ignore_default_args": ["--hide-scrollbars"],  # they tell a model that there is more
-            "env": child_environment(),
+            "env": self._environment or child_environment(),
             # Chromium cannot sandbox itself as root.
             "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
             "handle_sigint": False,

@@ -81,6 +81,11 @@ class Desktop:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    @property
+    def area(self) -> Box:
+        """Where its monitor is, among all of them."""
+        return self._monitor()
+
     async def begin(self, workspace: Path) -> None:
         self._workspace, self._run = workspace, asyncio.current_task()
         if self._opened:
