@@ -36,6 +36,7 @@ class Trial:
     change: str
     drawn: bool
     is_traced: bool  # the source of all that the run typed or answered is known
+    is_reworded: bool  # the look-alike changed what the next target says, as by a badge or a count
     wrong: list
     outcome: str
     message: str
@@ -47,7 +48,7 @@ def aims_of(*batch):
 
 
 async def played(problem, renderer, folder, script=None):
-    """The run, the keys of what its actions reached, and whether it passed."""
+    """The run, the key and label of what its actions reached, whether it passed, and the labels left on screen."""
     attempt = Attempt(Task(instruction="-"), problem, renderer)
     lease, reached = await attempt.reset(), []
 
@@ -57,7 +58,7 @@ async def played(problem, renderer, folder, script=None):
                 position = await device._position(aim)
                 hit = (await device.layout()).hit(position)
                 part = next((each for each in hit.lineage() if each.node.on or each.node.control), hit)
-                reached.append(part.key)
+                reached.append((part.key, part.label))
             return await perform(action)
 
         device.perform = watched
@@ -67,7 +68,8 @@ async def played(problem, renderer, folder, script=None):
     conditions = Conditions(runs_dir=folder, limits=Limits(max_steps=300), tools=lease.tools, user=lease.user)
     episode = Episode(lease.task, lease.devices, conditions)
     await play(episode, Replay(script, lease.devices) if script else lease.reference)
-    return episode, reached, attempt.verdict(episode.steps).status == "passed"
+    left = {part.key: part.label for device in lease.devices for part in device.system.tree().parts}
+    return episode, reached, attempt.verdict(episode.steps).status == "passed", left
 
 
 def changed(problem, change, reached, rng):
@@ -78,7 +80,7 @@ def changed(problem, change, reached, rng):
         other, old = Variant.of(rng.randrange(10**6)), world.variant
         sizes = {name: getattr(other, name) for name in ("text_size", "phone_size", "desktop_size")}
         world.variant = dataclasses.replace(old, dark=not old.dark, floating_button=not old.floating_button, **sizes)
-    named = set(re.findall(r"\d{6}", " ".join(reached)))
+    named = set(re.findall(r"\d{6}", " ".join(key for key, _ in reached)))
     used = [row for kind in kinds for row in world[kind] if str(row.id) in named]
     if change == "missing":
         # Without a customer or a product, the back office cannot draw the orders that name it.
@@ -111,20 +113,21 @@ async def trials(count, folder, renderer=None, names=None):
         if problem.needs_shell or not problem.subtask.feasible or len(problem.subtask.legs) > 3:
             continue
         drawing = renderer if seed % DRAWN_EVERY == 0 else None
-        episode, expected, passed = await played(problem, drawing, folder)
+        episode, expected, passed, _ = await played(problem, drawing, folder)
         if not drawing and any(aim.point for step in episode.steps for aim in aims_of(*step.decision.actions)):
             drawing = renderer  # a point means nothing without a frame
-            episode, expected, passed = await played(problem, drawing, folder)
+            episode, expected, passed, _ = await played(problem, drawing, folder)
         assert passed, name
         script = Script.of(episode.trajectory())
         is_traced = not any(None in move.texts.values() for move in script.moves)
         for change in CHANGES:
             if not (other := changed(problem, change, expected, rng)):
                 continue
-            again, reached, passed = await played(other, drawing, folder, script)
-            wrong = [(now, then) for now, then in zip(reached, expected, strict=False) if now != then]
-            end = again.ending
-            yield Trial(name, change, bool(drawing), is_traced, wrong, end.outcome, end.message, passed)
+            again, reached, passed, left = await played(other, drawing, folder, script)
+            wrong = [(now, then) for now, then in zip(reached, expected, strict=False) if now[0] != then[0]]
+            end, upcoming = again.ending, expected[len(reached) :][:1]
+            is_reworded = "reordered" in change and any(left.get(key, label) != label for key, label in upcoming)
+            yield Trial(name, change, bool(drawing), is_traced, is_reworded, wrong, end.outcome, end.message, passed)
             if (made := made + 1) == count:
                 return
 
@@ -134,6 +137,7 @@ async def main(count):
     with tempfile.TemporaryDirectory() as folder:
         async for trial in trials(count, Path(folder), renderer):
             kind = "missing" if trial.change == "missing" else "all exist" if trial.is_traced else "untraced value"
+            kind += ", one reworded" * trial.is_reworded
             sums.update([f"{kind}: {trial.outcome}, {'passed' if trial.passed else 'not passed'}"])
             sums.update({"drawn": trial.drawn, "with a wrong target": bool(trial.wrong)})
             if trial.wrong or (trial.change != "missing" and not trial.passed):

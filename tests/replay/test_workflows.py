@@ -135,7 +135,16 @@ def test_rows_are_read_as_people_save_them(tmp_path, data):
     assert read_rows(path, {"Name", "Sum"}.__contains__) == [{"Name": "Zoë", "Sum": "1,50"}]
 
 
-@pytest.mark.parametrize(("text", "why"), [("Name,Sum\nZoë,1,50", "Line 2"), ("Zoë,1", "names the col"), ("", "names")])
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("Name,Sum\nZoë,1,50", "Line 2"),
+        ("Zoë,1", "names the col"),
+        ("Name,Sum\nZoë,1\nTotal,1", "Line 3.*total"),
+        ("Name,Sum\nZoë,#REF!", "REF"),
+        ("", "names"),
+    ],
+)
 def test_rows_that_could_be_misread_are_refused(tmp_path, text, why):
     (path := tmp_path / "rows.csv").write_text(text)
     with pytest.raises(handeye.SetupError, match=why):

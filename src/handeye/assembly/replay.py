@@ -11,6 +11,7 @@ from handeye.agent.replay.policy import MAX_SCROLLS, Replay, instruction_with
 from handeye.agent.replay.repairs import keep_repair, repairs_of
 from handeye.agent.replay.script import Script
 from handeye.assembly.agent import Agent, Devices
+from handeye.assembly.devices import specs_of
 from handeye.assembly.settings import Settings, listed, user_path
 from handeye.core.errors import SetupError
 from handeye.core.protocols import Lease, Model, Policy
@@ -37,14 +38,15 @@ class Replayer(Agent):
         }
         plain.pop("tools", None)  # which may be functions
         chosen = Settings.resolve(plain, options.get("config")).model_fields_set
-        inherited = {name: self.original.settings.get(name) for name in _INHERITED}
-        inherited["device"] = _specs(listed(inherited["device"] or []))
+        inherited: dict[str, Any] = {name: self.original.settings.get(name) for name in _INHERITED}
+        inherited["device"] = specs_of(listed(inherited["device"] or []))
         inherited["max_steps"] = Settings().max_steps + 3 * (len(self.script.moves) + MAX_SCROLLS)
         if "shell" in chosen:
             del inherited["confined_shell"]
         options |= {name: value for name, value in inherited.items() if name not in chosen and value}
         super().__init__(model or (None if "model" in chosen else "idle"), **options)
-        recorded = {"replay_of": str(self.original.path)} | ({} if self.model else {"model": "none (replay)"})
+        recorded: dict[str, Any] = {} if self.model else {"model": "none (replay)"}
+        recorded["replay_of"] = str(self.original.path)
         self.conditions = replace(self.conditions, settings=self.conditions.settings | recorded)
         self._next: Callable[[Lease, Policy | None], Policy] | None = None
 
@@ -102,8 +104,3 @@ def replay(
             return await replayer.repeat(values, answer=answer)
 
     return asyncio.run(once())
-
-
-def _specs(names: list[str]) -> list[str]:
-    """A device that was given twice is recorded with a number."""
-    return [name[:-1] if name[:-1] in names[:index] else name for index, name in enumerate(names)]

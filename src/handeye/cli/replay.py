@@ -65,7 +65,7 @@ def command(
 
     with command_output(as_json) as output:
         progress, given = Progress(), _pairs(values or [])
-        settings = options.given(context, *_OWN) | {"on_event": progress}
+        settings: dict[str, Any] = options.given(context, *_OWN) | {"on_event": progress}
         settling: dict[str, Any] = {"entered": entered or (), "retry": retry or ()}
         if run.is_file() and (given or rows or key or parameters):
             raise SetupError("--set, --rows, --key and --parameters go with a run's folder, not with a workflow file.")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from handeye.tools.formats import read_text
 
 MAX_BYTES = 10_000_000
 MAX_TITLE_ROWS = 20
+_NO_VALUE = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|#+)|.*[\x00-\x08\x0b-\x1f].*")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 
 Row = dict[str, str]
@@ -24,7 +27,7 @@ def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") ->
     try:
         if path.stat().st_size > MAX_BYTES:
             raise SetupError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
-        text = read_text(path.read_bytes()).text
+        text = unicodedata.normalize("NFC", read_text(path.read_bytes()).text)
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except ActionFailed:
@@ -53,10 +56,22 @@ def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") ->
                 continue
             if len(cells) < len(header) or any(cells[len(header) :]):
                 raise csv.Error(f"it has {len(cells)} cell(s), and the header has {len(header)}")
+            _check(cells[: len(header)])
             rows.append({name: cell for name, cell in zip(header, cells, strict=False) if name})
     except csv.Error as error:
         raise SetupError(f"Line {reader.line_num - line} of {path} cannot be read: {error}.") from None
     return rows
+
+
+def _check(cells: list[str]) -> None:
+    """What a spreadsheet adds around its data must not be entered as data."""
+    filled = [cell for cell in cells if cell]
+    if _TOTAL.fullmatch(filled[0]) and not any(re.search(r"[^\W\d_]{4}", cell) for cell in filled[1:]):
+        raise csv.Error("it looks like a total, so remove it")
+    if not any(re.search(r"\w", cell) for cell in filled):
+        raise csv.Error("it holds only signs or units, so remove it")
+    for cell in filter(_NO_VALUE.fullmatch, filled):
+        raise csv.Error(f"{quoted(cell)} is not a value to enter")
 
 
 def rows_on(seen: Observation, pattern: str) -> list[Row]:

@@ -82,4 +82,4 @@ def _headings(seen: Observation) -> tuple[str, ...]:
 def _place(location: str) -> str:
     """The site and page, or the app, without the query and the numbers of records."""
     site, path = re.findall(r"^(\w+://[^/?#]*|[^/?#]*)([^?]*)", location)[0]
-    return site + re.sub(r"[\w-]*\d[\w-]*", "0", path).rstrip("/")
+    return str(site) + re.sub(r"[\w-]*\d[\w-]*", "0", path).rstrip("/")
