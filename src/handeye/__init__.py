@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from handeye.assembly.agent import Agent, run
     from handeye.assembly.grounding import ground, ground_async
     from handeye.assembly.replay import Replayer, replay
+    from handeye.assembly.resuming import resume
     from handeye.assembly.workflows import run_workflow
     from handeye.core.errors import HandeyeError, SetupError
     from handeye.core.protocols import Approval
@@ -40,6 +41,7 @@ __all__ = [
     "ground_async",
     "load_run",
     "replay",
+    "resume",
     "run",
     "run_workflow",
     "tool",
@@ -66,6 +68,7 @@ _HOMES = {
     "ground_async": "assembly.grounding",
     "load_run": "runs.reader",
     "replay": "assembly.replay",
+    "resume": "assembly.resuming",
     "run": "assembly.agent",
     "run_workflow": "assembly.workflows",
     "tool": "tools.functions",

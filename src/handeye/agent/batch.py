@@ -19,6 +19,11 @@ from handeye.runs.events import Event, Intended, Resulted
 MAX_OUTPUT = 8000  # characters
 MAX_IMAGES = 10  # of one action
 _NEEDS_NO_SCREEN = (actions.Note, actions.Wait)
+_UNSEEN = "a claim of success must come alone, once you have seen what the other actions did. Look, then finish"
+_DOUBTFUL = (
+    "Not run: this is the action that was interrupted, and it may have happened already. "
+    "Find out whether it did, and send it again only if it did not."
+)
 
 
 class Batches:
@@ -42,12 +47,17 @@ class Batches:
         self._record = record
         self._workspace = workspace
         self._check = check
+        self._doubtful: list[ActionResult] = []
 
-    async def run(self, batch: Sequence[Action]) -> tuple[ActionResult, ...]:
+    async def run(self, batch: Sequence[Action], before: Sequence[ActionResult] = ()) -> tuple[ActionResult, ...]:
+        """`before` are the results of the last batch."""
         self._consent.new_batch()
+        self._doubtful = [result for result in before if result.status == "unknown" and self._changes(result.action)]
         results = []
         stopped = surprise = ""
         for index, action in enumerate(batch):
+            if isinstance(action, actions.Finish) and action.status == "success" and any(map(self._changes, batch)):
+                stopped = stopped or surprise or _UNSEEN
             if why := stopped or ("" if isinstance(action, _NEEDS_NO_SCREEN) else surprise):
                 result = ActionResult(action=action, status="skipped", output=f"Not run: {why}.")
             else:
@@ -61,6 +71,11 @@ class Batches:
             results.append(result)
         return tuple(results)
 
+    def _changes(self, action: Action) -> bool:
+        if isinstance(action, actions.ToolCall):
+            return not (action.tool in self._tools and self._tools[action.tool].spec.read_only)
+        return not isinstance(action, actions.ControlAction)
+
     async def _attempt(self, action: Action, later: Sequence[Action]) -> tuple[ActionResult, str]:
         started = time.monotonic()
         target, ruling, status = None, Ruling(), "ok"
@@ -68,6 +83,8 @@ class Batches:
             if not isinstance(action, actions.ControlAction):
                 proposal = await self._propose(action)
                 target = proposal.target
+                if any(_repeats(proposal, earlier) for earlier in self._doubtful):
+                    raise ActionFailed(_DOUBTFUL)
                 ruling = self._vault.scrub(await self._consent.decide(proposal, lambda: self._foreseeable(later)))
                 # The person may have taken minutes, and pages do not stand still.
                 if (ruling.kind, ruling.by) == ("allow", "user") and binding(await self._propose(action)) != binding(
@@ -145,3 +162,11 @@ class Batches:
             case actions.Type():
                 return await self.device.perform(self._vault.fill(action))
         return await self.device.perform(action)
+
+
+def _repeats(proposal: Proposal, earlier: ActionResult) -> bool:
+    """The same control may have another number and place by now."""
+    now, then = proposal.target, earlier.target
+    if now and then and then.label and proposal.action.name == earlier.action.name:
+        return (now.role, now.label) == (then.role, then.label)
+    return proposal.action == earlier.action

@@ -1,38 +1,45 @@
 """One run: each step is gated, performed, settled, observed and recorded, whoever chose it."""
 
+import json
+import math
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from handeye.agent import repetition
 from handeye.agent.batch import Batches
+from handeye.agent.claims import Check, Claim, examine, may_try_again
 from handeye.agent.gate.consent import Approve, Consent
 from handeye.agent.gate.rules import Rules
 from handeye.agent.limits import Limits
 from handeye.agent.secrets import Vault
 from handeye.agent.users import Nobody
-from handeye.core.actions import Finish
-from handeye.core.errors import SetupError
+from handeye.core.actions import Finish, Switch
+from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.messages import ModelCall, Usage
 from handeye.core.observation import Observation
 from handeye.core.protocols import Device, Gate, Tool, User
 from handeye.core.situation import WHOLE_STEPS, Offer, Situation
 from handeye.core.trajectory import Decision, Outcome, Step, Task, Trajectory, Verdict
 from handeye.dialects.budget import estimate_usage
+from handeye.dialects.turns import seen_at
 from handeye.runs import events
 from handeye.runs.reader import load_run
+from handeye.runs.resuming import seconds_spent
 from handeye.runs.writer import RunWriter
 
 MAX_DECLINES = 2
 MAX_INSTRUCTION = 100_000  # characters
+RESUMED = (
+    "The run was interrupted here, and has been resumed. The device is as it is now: it may have changed or been "
+    "restarted. Find out whether an interrupted action happened before you repeat it."
+)
 
 Listener = Callable[["Episode", events.Event], None]
-# Looks at a claim of success, and raises `ActionFailed` to send it back to the model.
-Check = Callable[[Finish, Situation], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class Conditions:
     limits: Limits = field(default_factory=Limits)
     tools: Sequence[Tool] = ()
     checks: Sequence[Check] = ()
+    answer_schema: dict[str, JsonValue] | None = None  # for the model; one of `checks` holds it to that
     user: User = field(default_factory=Nobody)
     gate: Gate | None = None  # the default rules
     approve: Approve = "ask"
@@ -53,14 +61,21 @@ class Conditions:
 
 
 class Episode:
-    def __init__(self, task: Task, devices: Sequence[Device], conditions: Conditions) -> None:
-        _check(task, devices, conditions.tools)
+    def __init__(
+        self, task: Task, devices: Sequence[Device], conditions: Conditions, past: Trajectory | None = None
+    ) -> None:
+        """With `past`, that run goes on in its own folder."""
+        _check(task, devices, conditions.tools, attaches=past is None)
+        if past:
+            _check_room(past, conditions.limits)
+        schema = conditions.answer_schema
         self.conditions = conditions
         self.task = task.model_copy(update={"instruction": conditions.vault.scrub(task.instruction)})
         self.offer = Offer(
             devices=tuple(device.info for device in devices),
             tools=tuple(tool.spec for tool in conditions.tools),
             secrets=conditions.vault.offer,
+            answer_schema="" if schema is None else json.dumps(schema, ensure_ascii=False),
         )
         self.steps: list[Step] = []
         self.usage = Usage()
@@ -70,7 +85,12 @@ class Episode:
         self._devices = devices
         gate = conditions.gate or Rules(self.offer.tools)
         self._consent = Consent(gate, conditions.user, conditions.approve, conditions.grants)
-        self._writer = RunWriter(conditions.runs_dir, self.task, conditions.vault.scrub(conditions.settings))
+        settings = conditions.vault.scrub(conditions.settings)
+        self._writer = (
+            RunWriter.reopen(past.path, settings, RESUMED)
+            if past
+            else RunWriter(conditions.runs_dir, self.task, settings)
+        )
         self._batches = Batches(
             devices,
             conditions.tools,
@@ -83,11 +103,20 @@ class Episode:
         )
         self._repetition = repetition.Repetition()
         self._started = time.monotonic()
+        self._to_attach = () if past else self.task.attachments
+        self._verdict: Verdict | None = None  # of the last claim
+        self._answer: JsonValue = None  # as the checks left it
         self.observation = Observation(device=devices[0].info.name)
+        if past:
+            self._take_up(self.trajectory())
 
     @property
     def path(self) -> Path:
         return self._writer.path
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
 
     @property
     def situation(self) -> Situation:
@@ -95,7 +124,7 @@ class Episode:
         return Situation(self.task, self.offer, tuple(self.steps), self.observation, steps_left)
 
     async def begin(self) -> Observation:
-        for source in self.task.attachments:
+        for source in self._to_attach:
             try:
                 _copy(source, self._writer.workspace / source.name, leave_out=self.path.parent)
             except OSError as error:
@@ -104,7 +133,8 @@ class Episode:
             await device.begin(self._writer.workspace)
         self.has_begun = True
         await self._observe()
-        self._consent.recall(self.situation)
+        self._consent.recall(replace(self.situation, observation=seen_at(self.situation, 0)))
+        self._consent.carry_over(self.situation)
         return self.observation
 
     def record_call(self, call: ModelCall) -> None:
@@ -117,7 +147,8 @@ class Episode:
         started = time.monotonic()
         decision = self.conditions.vault.scrub(decision)
         self._record(events.Decided(decision=decision))
-        step = Step(observation=self.observation, decision=decision, results=await self._batches.run(decision.actions))
+        results = await self._batches.run(decision.actions, self.steps[-1].results if self.steps else ())
+        step = Step(observation=self.observation, decision=decision, results=results)
         finish = next((r.action for r in step.results if isinstance(r.action, Finish) and r.status == "ok"), None)
         warning = ""
         try:
@@ -140,9 +171,11 @@ class Episode:
                 outcome=outcome,
                 message=self.conditions.vault.scrub(message),
                 answer=answer,
-                seconds=time.monotonic() - self._started,
+                seconds=self.seconds,
                 cost=self.conditions.limits.cost(self.usage),
             )
+            if self._verdict:  # first, so that no kill leaves a disproved claim standing
+                self.judge(self._verdict)
             self._record(self.ending)
 
     def judge(self, verdict: Verdict) -> None:
@@ -152,8 +185,21 @@ class Episode:
         return load_run(self.path)
 
     async def _check_claim(self, finish: Finish) -> None:
-        for check in self.conditions.checks:
-            await check(finish, self.situation)
+        claim = Claim(finish.answer, self.situation, self._writer.workspace, self.record_call)
+        self._verdict = self.conditions.vault.scrub(await examine(claim, self.conditions.checks))
+        self._answer = claim.answer
+        if self._verdict and self._verdict.status == "failed" and may_try_again(claim.situation):
+            raise ActionFailed(self._verdict.reason)
+
+    def _take_up(self, past: Trajectory) -> None:
+        self.usage = _spent(past)
+        self._started -= past.seconds
+        devices = {device.info.name: device for device in self._devices}
+        for step in past.steps:
+            self._remember(step.model_copy(update={"calls": ()}))
+            for result in step.results:
+                if isinstance(result.action, Switch) and result.status == "ok":
+                    self._batches.device = devices.get(result.action.device, self._batches.device)
 
     def _end_if_due(self, finish: Finish | None, rounds: int) -> None:
         declined = self._consent.declined
@@ -162,9 +208,8 @@ class Episode:
             answer = finish.answer if finish else None
             self.end("declined", f"Not approved: {'; '.join(dict.fromkeys(declined))}", answer)
         elif finish:
-            self.end(
-                "done" if finish.status == "success" else "gave_up", self.steps[-1].decision.conclusion, finish.answer
-            )
+            outcome: Outcome = "done" if finish.status == "success" else "gave_up"
+            self.end(outcome, self.steps[-1].decision.conclusion, self._answer if outcome == "done" else finish.answer)
         elif rounds >= repetition.STOP_AT:
             self.end("stuck", f"The same actions met the same screen {rounds} times.")
 
@@ -199,12 +244,23 @@ def _copy(source: Path, copy: Path, leave_out: Path) -> None:
         shutil.copy(source, copy)
 
 
-def _check(task: Task, devices: Sequence[Device], tools: Sequence[Tool]) -> None:
+def _spent(run: Trajectory) -> Usage:
+    return sum((call.reply.usage or estimate_usage(call.request, call.reply) for call in run.calls), Usage())
+
+
+def _check_room(past: Trajectory, limits: Limits) -> None:
+    reached = limits.reached(len(past.steps), _spent(past))
+    if reached or seconds_spent(past) >= (limits.max_seconds or math.inf):
+        why = reached[1] if reached else f"The limit of {limits.max_seconds:g} seconds was reached."
+        raise SetupError(f"{why} What the run has spent still counts, so raise that limit to resume it.")
+
+
+def _check(task: Task, devices: Sequence[Device], tools: Sequence[Tool], *, attaches: bool) -> None:
     if not 0 < len(task.instruction.strip()) <= MAX_INSTRUCTION:
         raise SetupError(f"The task must be said in words: 1 to {MAX_INSTRUCTION:,} characters.")
     if not devices:
         raise SetupError("A run needs a device. For tools alone, use the device `none`.")
-    for missing in (path for path in task.attachments if not path.exists()):
+    for missing in (path for path in task.attachments if attaches and not path.exists()):
         raise SetupError(f"The file {missing} does not exist.")
     named = {
         "devices": [device.info.name for device in devices],

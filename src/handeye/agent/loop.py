@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 async def play(episode: Episode, policy: Policy, is_over: Callable[[], Awaitable[bool]] | None = None) -> None:
     """Run an episode to its end. Cancellation and a wrong set-up are recorded, then raised."""
     limits = episode.conditions.limits
-    clock = asyncio.timeout(limits.max_seconds)
+    clock = asyncio.timeout(limits.max_seconds and limits.max_seconds - episode.seconds)
     try:
         async with clock:
             await episode.begin()

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from handeye.agent.citing import cites_only_what_was_read
+from handeye.agent.claims import Claim
 from handeye.agent.episode import Conditions, Episode, Listener
 from handeye.agent.gate.rules import Rules
 from handeye.agent.grounding import GroundedPolicy
@@ -18,9 +18,10 @@ from handeye.agent.loop import play
 from handeye.agent.policy import Idle, ModelPolicy
 from handeye.agent.secrets import Vault
 from handeye.agent.users import Terminal
-from handeye.assembly.devices import build_devices, with_shell
+from handeye.assembly.advisers import ADVISERS, Advisers, read_schema
+from handeye.assembly.devices import build_devices, specs_of, with_shell
 from handeye.assembly.grounding import open_grounder
-from handeye.assembly.settings import Settings, listed, read_text
+from handeye.assembly.settings import Settings, listed, read_text, user_path
 from handeye.assembly.tools import TOOL_KEY_VARIABLES, Toolbox
 from handeye.core import registry
 from handeye.core.errors import SetupError
@@ -31,7 +32,9 @@ from handeye.dialects.choose import dialect_name, preferred_viewport
 from handeye.dialects.handeye import Handeye, HandeyeNative
 from handeye.models.choose import open_model
 from handeye.models.providers import KEY_VARIABLES
+from handeye.runs.reader import load_run
 from handeye.runs.report import write_report
+from handeye.runs.resuming import check_resumable
 from handeye.tools.functions import Tool, load_tools
 
 MIN_KEY_LENGTH = 12  # shorter values are stand-ins such as EMPTY, for servers that want no key
@@ -49,6 +52,7 @@ class Agent:
         *,
         tools: Sequence[Callable[..., Any] | str | Path] | None = None,
         grounder: str | Model | None = None,
+        check: str | Callable[[Claim], Any] | Sequence[str | Callable[[Claim], Any]] | None = None,
         user: User | None = None,
         gate: Gate | None = None,
         on_event: Listener | None = None,
@@ -60,6 +64,13 @@ class Agent:
         name = model if model is None or isinstance(model, str) else model.name
         pointer = None if isinstance(grounder, str) else grounder
         settings["grounder"] = pointer.name if pointer else grounder
+        advisers = {role: settings[role] for role in ADVISERS if not isinstance(settings.get(role), str | None)}
+        settings |= {role: adviser.name for role, adviser in advisers.items()}
+        checks = [each for each in listed(check or ()) if callable(each)]
+        settings["check"] = [each for each in listed(check or ()) if not callable(each)] or None
+        # What a record cannot hold, and a resumed run must be given again.
+        given = {"model": name != model, "grounder": pointer, "tools": files != tools, "check": checks, "gate": gate}
+        objects = [option for option, value in (given | advisers).items() if value]
         chosen = Settings.resolve(settings | {"model": name, "tools": files or None}, config)
         dialect = chosen.dialect or dialect_name(chosen.model, plans_only=chosen.grounder is not None)
         viewport = chosen.viewport or preferred_viewport(dialect)
@@ -83,13 +94,13 @@ class Agent:
             runs_dir=chosen.runs_dir,
             limits=chosen,
             tools=offered,
-            checks=[cites_only_what_was_read] if chosen.search else [],
+            answer_schema=read_schema(chosen.answer_schema),
             user=user or Terminal(),
             gate=gate,
             approve=chosen.approve,
             grants=chosen.grant,
             vault=Vault(chosen.secret, hidden=[key for key in keys if len(key) >= MIN_KEY_LENGTH]),
-            settings=chosen.model_dump(mode="json") | {"handeye": version("handeye")},
+            settings=chosen.model_dump(mode="json") | {"handeye": version("handeye"), "objects": [*objects]},
             listener=on_event,
         )
         self._owns_model = model is None or isinstance(model, str)
@@ -100,6 +111,8 @@ class Agent:
                 chosen.model, base_url=chosen.base_url, relay_dir=chosen.relay_dir, constrain=chosen.constrain
             )
         self.model = model
+        self._advisers = Advisers(chosen, model, self._grounder.model if self._grounder else None, advisers)
+        self.conditions = replace(self.conditions, checks=self._advisers.checks(checks, self.conditions.answer_schema))
         if self._owns_model and isinstance(self._dialect, HandeyeNative) and not hasattr(model, "provider"):
             raise SetupError(f"The dialect {dialect} needs a model behind a chat API. Use the dialect handeye.")
 
@@ -116,6 +129,18 @@ class Agent:
         # Not `resolve`: a link is attached under its own name.
         files = (Path(os.path.abspath(path)) for path in (*task.attachments, *self.settings.file))  # noqa: PTH100
         task = task.model_copy(update={"attachments": tuple(files)})
+        return await self._carry_out(task, device)
+
+    async def resume(self, run: str | Path | Trajectory, device: Devices | None = None) -> Trajectory:
+        """Go on with a run that was cut short, under this agent's settings. The devices are by default the run's."""
+        past = load_run(run.path if isinstance(run, Trajectory) else user_path(run))
+        check_resumable(past)
+        if device is None:
+            is_chosen = "device" in self.settings.model_fields_set
+            device = self.settings.device if is_chosen else specs_of(listed(past.settings["device"]))
+        return await self._carry_out(past.task, device, past)
+
+    async def _carry_out(self, task: Task, device: Devices | None, past: Trajectory | None = None) -> Trajectory:
         wanted = listed(self.settings.device if device is None else device)
         if self.settings.allow_host and any(
             not isinstance(each, str) and each.info.kind == "browser" for each in wanted
@@ -128,7 +153,7 @@ class Agent:
                 cleanup.push_async_callback(each.close)
             devices = [own.pop(0) if isinstance(each, str) else each for each in wanted]
             policy = self._policy(lease := Lease(task, devices))
-            episode = await cleanup.enter_async_context(self._episode(lease))
+            episode = await cleanup.enter_async_context(self._episode(lease, past))
             trajectory = functools.cache(episode.trajectory)
             reporting.callback(lambda: write_report(trajectory()))
             await play(episode, policy)
@@ -142,13 +167,14 @@ class Agent:
         return episode
 
     async def close(self) -> None:
+        await self._advisers.close()
         if self.model and self._owns_model:
             await self.model.close()
         if self._grounder and self._owns_grounder:
             await self._grounder.model.close()
 
     @contextlib.asynccontextmanager
-    async def _episode(self, lease: Lease) -> AsyncIterator[Episode]:
+    async def _episode(self, lease: Lease, past: Trajectory | None = None) -> AsyncIterator[Episode]:
         devices, tools = lease.devices, [*self.conditions.tools, *lease.tools]
         tools += [tool for device in devices for tool in getattr(device, "tools", ())]
         equipped = [with_shell(device, self.settings) for device in devices]
@@ -158,9 +184,8 @@ class Agent:
         gate = self.conditions.gate or Rules((tool.spec for tool in tools), read_only=self.settings.read_only)
         user = lease.user or self.conditions.user
         try:
-            yield Episode(
-                lease.task, equipped, replace(self.conditions, settings=recorded, tools=tools, gate=gate, user=user)
-            )
+            conditions = replace(self.conditions, settings=recorded, tools=tools, gate=gate, user=user)
+            yield Episode(lease.task, equipped, conditions, past)
         finally:
             for shell in (shell for shell, device in zip(equipped, devices, strict=True) if shell is not device):
                 opened.push_async_callback(shell.close)
@@ -175,20 +200,27 @@ class Agent:
         sampling = {"temperature": settings.temperature, "max_tokens": settings.reply_tokens}
         policy: Callable[..., Policy]
         policy = functools.partial(GroundedPolicy, grounder=self._grounder) if self._grounder else ModelPolicy
-        return policy(
+        acting = policy(
             self.model,
             self._dialect,
             ContextBudget(tokens=settings.context_tokens, images=settings.max_images),
             {name: value for name, value in sampling.items() if value is not None},
             constrain=settings.constrain,
         )
+        return self._advisers.lead(acting, self.conditions.vault)
 
 
 def run(task: str | Task, *, device: Devices | None = None, **options: Any) -> Trajectory:
     """Carry out one task, and close its devices. Takes what `Agent` takes."""
+    return run_once("run", lambda agent: agent.run(task, device), device, options)
+
+
+def run_once(
+    name: str, work: Callable[[Agent], Awaitable[Trajectory]], device: Devices | None, options: dict[str, Any]
+) -> Trajectory:
     with contextlib.suppress(RuntimeError):
         asyncio.get_running_loop()
-        raise SetupError("handeye.run blocks, and an event loop is running. Use `await handeye.Agent(...).run(task)`.")
+        raise SetupError(f"handeye.{name} blocks, and an event loop is running. Use `await Agent(...).{name}(...)`.")
 
     async def once() -> Trajectory:
         async with contextlib.AsyncExitStack() as cleanup:
@@ -197,6 +229,6 @@ def run(task: str | Task, *, device: Devices | None = None, **options: Any) -> T
                 if not isinstance(each, str):
                     cleanup.push_async_callback(each.close)
             agent = await cleanup.enter_async_context(Agent(**options))
-            return await agent.run(task, device)
+            return await work(agent)
 
     return asyncio.run(once())

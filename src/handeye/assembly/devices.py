@@ -25,6 +25,11 @@ def build_devices(specs: Sequence[str], settings: Settings) -> list[Device]:
     return devices
 
 
+def specs_of(names: Sequence[str]) -> list[str]:
+    """From a record, where a device that was given twice has a number."""
+    return [name[:-1] if name[:-1] in names[:index] else name for index, name in enumerate(names)]
+
+
 def load_apps(settings: Settings) -> None:
     if settings.apps:
         from handeye.sandbox import catalog

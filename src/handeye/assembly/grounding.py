@@ -1,9 +1,8 @@
 """`handeye.ground`, and the grounder of a run."""
 
 import asyncio
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,7 @@ from handeye.core.messages import ModelCall
 from handeye.core.protocols import Model
 from handeye.dialects.choose import dialect_name
 from handeye.dialects.pointing import MAX_DESCRIPTION, Pointing
-from handeye.models.choose import open_model
-from handeye.models.providers import GROUNDER_KEY_VARIABLE
+from handeye.models.choose import open_beside, open_model
 
 
 @dataclass(frozen=True)
@@ -87,17 +85,8 @@ def open_grounder(settings: Settings, given: Model | None) -> Grounder | None:
             raise SetupError("grounder_base_url, grounder_dialect and zoom need a grounder.")
         return None
     pointing = _pointing(settings.grounder_dialect or dialect_name(settings.grounder))
-    return Grounder(given or _open(settings.grounder, settings), pointing, settings.zoom)
-
-
-def _open(name: str, settings: Settings) -> Model:
-    from handeye.models.endpoint import Endpoint
-
-    model = open_model(name, base_url=settings.grounder_base_url, relay_dir=settings.relay_dir)
-    if isinstance(model, Endpoint) and settings.grounder_base_url:  # the planner's key must not go to this server
-        provider = replace(model.provider, key_variables=(GROUNDER_KEY_VARIABLE,))
-        return Endpoint(model.name, provider, os.environ.get(GROUNDER_KEY_VARIABLE, "").strip())
-    return model
+    model = given or open_beside("grounder", settings.grounder, settings.grounder_base_url, settings.relay_dir)
+    return Grounder(model, pointing, settings.zoom)
 
 
 def _pointing(dialect: str) -> Pointing:

@@ -8,7 +8,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_serializer,
+    model_validator,
+)
 
 from handeye.agent.gate.consent import Approve
 from handeye.agent.gate.grants import GrantText
@@ -19,7 +27,18 @@ from handeye.core.errors import SetupError
 from handeye.core.hosts import Host
 
 DEFAULT_MODEL = "mPLUG/GUI-Owl-1.5-2B-Instruct"
-_PATH_KEYS = ("runs_dir", "relay_dir", "system_prompt", "profile", "browser_path", "file", "mcp", "tools", "apps")
+_PATH_KEYS: tuple[str, ...] = (
+    "runs_dir",
+    "relay_dir",
+    "system_prompt",
+    "profile",
+    "browser_path",
+    "file",
+    "mcp",
+    "tools",
+    "apps",
+)
+_PATH_KEYS += ("app_notes", "recall", "answer_schema")
 
 T = TypeVar("T")
 
@@ -62,6 +81,22 @@ class Settings(Limits):
     grounder_dialect: str | None = None
     zoom: bool = False
 
+    roles: bool = False
+    manager: str | None = None
+    manager_base_url: str | None = None
+    reflector: str | None = None
+    reflector_base_url: str | None = None
+    notetaker: str | None = None
+    notetaker_base_url: str | None = None
+    local_screens: bool = False
+    app_notes: Several[UserPath] = ()
+    recall: Several[UserPath] = ()
+
+    check: Several[Annotated[str, Field(pattern=r"\S")]] = ()
+    checker: str | None = None
+    checker_base_url: str | None = None
+    answer_schema: dict[str, JsonValue] | UserPath | None = None
+
     device: Several[str] = ("browser",)
     start: str | None = None
     viewport: Annotated[tuple[Side, Side], BeforeValidator(_size)] | None = None
@@ -92,18 +127,31 @@ class Settings(Limits):
     def _go_together(self) -> Self:
         if self.shell and self.confined_shell:
             raise ValueError("choose either shell or confined_shell")
+        for name in ("manager", "reflector", "notetaker", "app_notes", "recall"):
+            if getattr(self, name) and not self.roles:
+                raise ValueError(f"{name} needs roles")
         if self.reply_tokens and self.reply_tokens >= self.context_tokens:
             raise ValueError(f"reply_tokens must be less than context_tokens, which is {self.context_tokens}")
         return self
 
-    @field_serializer("base_url", "grounder_base_url", "attach", "search", when_used="json-unless-none")
+    @field_serializer(
+        "base_url",
+        "grounder_base_url",
+        "attach",
+        "search",
+        "manager_base_url",
+        "reflector_base_url",
+        "notetaker_base_url",
+        "checker_base_url",
+        when_used="json-unless-none",
+    )
     def _without_credentials(self, url: str) -> str:
         return re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
 
     @classmethod
     def resolve(cls, given: Mapping[str, Any], config: str | Path | None = None) -> Self:
         """What is given beats the environment, which beats the file. None means not given."""
-        from_file = _read_config(user_path(config)) if config else {}
+        from_file = read_config(user_path(config)) if config else {}
         for name in [*from_file, *given]:
             if name not in cls.model_fields:
                 similar = difflib.get_close_matches(name, cls.model_fields, n=1)
@@ -113,7 +161,7 @@ class Settings(Limits):
         for name, field in cls.model_fields.items():
             if text := os.environ.get(f"HANDEYE_{name.upper()}", "").strip():
                 items = [item.strip() for item in text.split(";") if item.strip()]
-                environment[name] = items if isinstance(field.default, tuple) else text
+                environment[name] = items if isinstance(field.default, tuple) and name != "check" else text
         chosen = {name: value for name, value in given.items() if value is not None}
         try:
             return cls.model_validate(from_file | environment | chosen)
@@ -133,7 +181,7 @@ def read_text(path: Path) -> str:
         raise SetupError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -141,10 +189,15 @@ def _read_config(path: Path) -> dict[str, Any]:
     values = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(values) < len(table):
         raise SetupError(f"{path} gives one setting twice, in different spellings.")
+    return paths_from(path.parent, values)
+
+
+def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings, with their relative paths taken from `folder`."""
 
     def beside_file(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(beside_file, value))
-        return path.parent / user_path(value) if isinstance(value, str) else value
+        return folder / user_path(value) if isinstance(value, str) else value
 
     return {key: beside_file(value) if key in _PATH_KEYS else value for key, value in values.items()}

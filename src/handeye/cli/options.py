@@ -35,6 +35,16 @@ GrounderBaseUrl = Annotated[str | None, option("Grounding", "The grounder's serv
 GrounderDialect = Annotated[str | None, option("Grounding", "Default: chosen by its name.", metavar="NAME")]
 Zoom = Annotated[bool | None, option("Grounding", "Look a second time, closer, for small targets.", "--zoom")]
 
+Roles = Annotated[bool | None, option("Roles", "A manager, worker, reflector and notetaker.", "--roles")]
+RoleModel = Annotated[str | None, option("Roles", "This role's model. Default: the worker's, --model.", metavar="NAME")]
+RoleBaseUrl = Annotated[str | None, option("Roles", "The server of this role's model.", metavar="URL")]
+LocalScreens = Annotated[bool | None, option("Roles", "Send no image to a remote model.", "--local-screens")]
+AppNotes = Annotated[list[Path] | None, option("Roles", "Your notes on apps, for the manager.", metavar="DIR")]
+Recall = Annotated[list[Path] | None, option("Roles", "Earlier runs, for the manager.", metavar="DIR")]
+
+Checker = Annotated[str | None, option("Checks", "A model that checks a claim of success.", metavar="NAME")]
+CheckerBaseUrl = Annotated[str | None, option("Checks", "The checker's server.", metavar="URL")]
+
 Headless = Annotated[bool | None, option("Device", "Show no window. Default where there is no display.", "--headless")]
 BrowserPath = Annotated[Path | None, option("Device", "Chrome or Chromium. Default: the one found.", metavar="FILE")]
 Apps = Annotated[list[Path] | None, option("Device", "A file of sandbox apps and tasks. Repeatable.", metavar="FILE")]

@@ -18,7 +18,10 @@ _SECRETS = "Let the model type {{NAME}} on SITE. The value is HANDEYE_SECRET_<NA
 
 def command(
     context: typer.Context,
-    task: Annotated[str, typer.Argument(metavar="TASK", help="What to do, in words.", show_default=False)],
+    task: Annotated[
+        str | None, typer.Argument(metavar="TASK", help="What to do, in words.", show_default=False)
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="RUN", help="Go on with a run that was cut short.")] = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     dialect: options.Dialect = None,
@@ -33,6 +36,22 @@ def command(
     grounder_base_url: options.GrounderBaseUrl = None,
     grounder_dialect: options.GrounderDialect = None,
     zoom: options.Zoom = None,
+    roles: options.Roles = None,
+    manager: options.RoleModel = None,
+    manager_base_url: options.RoleBaseUrl = None,
+    reflector: options.RoleModel = None,
+    reflector_base_url: options.RoleBaseUrl = None,
+    notetaker: options.RoleModel = None,
+    notetaker_base_url: options.RoleBaseUrl = None,
+    local_screens: options.LocalScreens = None,
+    app_notes: options.AppNotes = None,
+    recall: options.Recall = None,
+    checker: options.Checker = None,
+    checker_base_url: options.CheckerBaseUrl = None,
+    check: Annotated[
+        list[str] | None, option("Checks", "A command that exits with 0 if the task is done.", metavar="CMD")
+    ] = None,
+    answer_schema: Annotated[Path | None, option("Checks", "A JSON schema for the answer.", metavar="FILE")] = None,
     device: Annotated[
         list[str] | None,
         option(
@@ -88,20 +107,26 @@ def command(
     from handeye.cli.output import command_output
 
     with command_output(as_json) as output:
-        run = _carry_out(task, options.given(context, "task", "as_json"))
+        run = _carry_out(task, resume, options.given(context, "task", "resume", "as_json"))
         output.result(*summary(run))
     raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
 
 
-def _carry_out(task: str, settings: dict[str, Any]) -> "Trajectory":
+def _carry_out(task: str | None, past: Path | None, settings: dict[str, Any]) -> "Trajectory":
     from handeye.assembly.agent import Agent
+    from handeye.assembly.resuming import with_recorded_settings
     from handeye.cli.output import until_stopped
     from handeye.cli.progress import Progress
+    from handeye.core.errors import SetupError
     from handeye.runs.reader import load_run
+
+    if (task is None) == (past is None):
+        raise SetupError("Give either a TASK, or --resume RUN.")
+    settings = with_recorded_settings(past, settings) if past else settings
 
     async def work() -> "Trajectory":
         async with agent:
-            return await agent.run(task)
+            return await (agent.resume(past) if past else agent.run(task or ""))
 
     progress = Progress()
     agent = Agent(on_event=progress, **settings)
@@ -132,6 +157,7 @@ def summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     spent += [words.counted(run.usage.tokens, "token")] if run.usage.tokens else []
     spent += [f"cost {run.cost:.4g}"] if run.cost else []
     lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {run.message}"]
+    lines += [f"{words.verdict(run)[1]}. {run.verdict.reason}".strip()] if run.verdict else []
     lines += [] if run.answer is None else [f"Answer: {words.plain(run.answer)}"]
     lines += [f"Read: {source.url}" for source in run.sources]
     return fields, "\n".join([*lines, f"Report: {report}"])

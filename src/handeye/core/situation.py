@@ -44,6 +44,7 @@ class Offer(Frozen):
     devices: tuple[DeviceInfo, ...]
     tools: tuple[ToolSpec, ...] = ()
     secrets: tuple[SecretInfo, ...] = ()
+    answer_schema: str = ""  # as JSON
 
     @property
     def actions(self) -> frozenset[str]:

@@ -43,6 +43,7 @@ class Decision(Frozen):
     conclusion: str = ""  # the `Action:` line, which is what stays of a step once it is old
     reasoning: str = ""
     reply: str = ""  # the model's own words after its thinking; empty if no model wrote the decision
+    memo: dict[str, JsonValue] = Field({}, exclude_if=lambda memo: not memo)  # what its policy rebuilds its state from
 
 
 class Ruling(Frozen):

@@ -42,6 +42,8 @@ def briefing(situation: Situation) -> list[str]:
         ]
     if names := [path.name for path in situation.task.attachments]:
         lines.append(f"Files in the workspace: {listing(names, MAX_KEPT)}")
+    if offer.answer_schema:
+        lines.append(f"The answer must be JSON that fits this schema: {inert(offer.answer_schema)}")
     return lines
 
 

@@ -27,7 +27,7 @@ _NO_EFFECT_ON_SCORE = {
     "runs_dir",
     "relay_dir",
     "base_url",
-    "grounder_base_url",
+    *(f"{role}_base_url" for role in ("grounder", "manager", "reflector", "notetaker", "checker")),
     "browser_path",
     "headless",
     "device",

@@ -1,12 +1,14 @@
 """From the name that a user gives to a model. Nothing heavy is imported, loaded or contacted here."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from handeye.core.errors import SetupError
 from handeye.core.protocols import Model
-from handeye.models.providers import OWN_KEY_VARIABLE, PROVIDERS, Provider
+from handeye.models.providers import OWN_KEY_VARIABLE, PROVIDERS, ROLE_KEY_VARIABLES, Provider
 from handeye.models.relay import Relay
 from handeye.models.scripted import Scripted
 
@@ -38,6 +40,26 @@ def open_model(
     from handeye.models.local import LocalModel
 
     return LocalModel(name, constrain=bool(constrain))
+
+
+def open_beside(role: str, name: str, base_url: str | None, relay_dir: Path | None) -> Model:
+    """A second model of a run. The first one's key must not go to its server."""
+    from handeye.models.endpoint import Endpoint
+
+    model = open_model(name, base_url=base_url, relay_dir=relay_dir)
+    if isinstance(model, Endpoint) and base_url:
+        variable = ROLE_KEY_VARIABLES[role]
+        provider = replace(model.provider, key_variables=(variable,))
+        return Endpoint(model.name, provider, os.environ.get(variable, "").strip())
+    return model
+
+
+def runs_here(model: Model) -> bool:
+    """Whether its requests stay on this machine. A model of your own says so with `is_local = True`."""
+    if isinstance(provider := getattr(model, "provider", None), Provider):
+        is_loopback = re.fullmatch(r"localhost|127(\.\d+){3}|::1", urlsplit(provider.base_url).hostname or "")
+        return bool(is_loopback) and not model.name.endswith((":cloud", "-cloud"))  # which Ollama passes on
+    return isinstance(model, Relay | Scripted) or getattr(model, "is_local", False) is True
 
 
 def _served(name: str, provider: Provider, base_url: str | None, constrain: bool | None) -> Model:

@@ -33,6 +33,8 @@ class _Call(NamedTuple):
 class LocalModel:
     """A hub id or a folder, loaded on first use. Calls take turns."""
 
+    is_local = True
+
     def __init__(self, name: str, *, constrain: bool = False) -> None:
         if not all(map(find_spec, ("torch", "transformers", "accelerate", "llguidance"))):
             raise missing_extra(f"Running {name} on this machine, without --base-url,", "local")

@@ -7,6 +7,10 @@ from pydantic import JsonValue
 
 OWN_KEY_VARIABLE = "HANDEYE_API_KEY"
 GROUNDER_KEY_VARIABLE = "HANDEYE_GROUNDER_API_KEY"
+ROLE_KEY_VARIABLES = {
+    "grounder": GROUNDER_KEY_VARIABLE,
+    **{role: f"HANDEYE_{role.upper()}_API_KEY" for role in ("manager", "reflector", "notetaker", "checker")},
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,6 @@ PROVIDERS = {
 
 KEY_VARIABLES = (
     OWN_KEY_VARIABLE,
-    GROUNDER_KEY_VARIABLE,
+    *ROLE_KEY_VARIABLES.values(),
     *(name for provider in PROVIDERS.values() for name in provider.key_variables),
 )

@@ -1,6 +1,7 @@
 """The stored form of a run: `run.json` holds the header, and each line of `events.jsonl` one event."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue, TypeAdapter
@@ -16,11 +17,20 @@ EVENTS_FILE = "events.jsonl"
 IMAGES_FOLDER = "images"
 
 
+class Process(Frozen):
+    """The one that writes a run. An id alone may have been given out again."""
+
+    id: int
+    started: float
+
+
 class Header(Frozen):
     format: int = FORMAT
     started: datetime
     task: Task
     settings: dict[str, JsonValue]
+    folder: Path | None = None  # what relative paths in the settings start from
+    process: Process | None = None
 
 
 class Observed(Frozen):
@@ -73,5 +83,15 @@ class Judged(Frozen):
     verdict: Verdict
 
 
-Event = Observed | Called | Decided | Intended | Resulted | Stepped | Ended | Judged
+class Resumed(Frozen):
+    """The run goes on, so an earlier end or verdict no longer holds."""
+
+    event: Literal["resumed"] = "resumed"
+    settings: dict[str, JsonValue]
+    process: Process
+    seconds: float  # spent so far
+    warning: str  # to the model, after the last step
+
+
+Event = Observed | Called | Decided | Intended | Resulted | Stepped | Ended | Judged | Resumed
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])

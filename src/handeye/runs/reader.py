@@ -22,6 +22,7 @@ class _OpenStep:
         self.observation = observation
         self.calls: list[ModelCall] = []
         self.decision = Decision(actions=())
+        self.is_decided = False
         self.results: list[ActionResult] = []
         self.intent: events.Intended | None = None
 
@@ -45,15 +46,23 @@ class _OpenStep:
 
 def load_run(path: str | Path) -> Trajectory:
     folder = Path(path).resolve()
-    header = _read_header(folder)
+    header = read_header(folder)
     steps: list[Step] = []
     observation: Observation | None = None
     current: _OpenStep | None = None
-    end = _NO_END
+    end, settings = _NO_END, header.settings
     verdict: Verdict | None = None
     for event in _read_events(folder):
         if isinstance(event, events.Observed):
             observation = event.observation
+            if current and not current.is_decided:  # calls from before a resume
+                current.observation = observation
+        elif isinstance(event, events.Resumed):
+            if current and current.is_decided:
+                steps.append(current.close())
+                current = None
+            steps[-1:] = [step.model_copy(update={"warning": event.warning}) for step in steps[-1:]]
+            end, verdict, settings = _NO_END.model_copy(update={"seconds": event.seconds}), None, event.settings
         elif isinstance(event, events.Ended):
             end = event
         elif isinstance(event, events.Judged):
@@ -66,7 +75,7 @@ def load_run(path: str | Path) -> Trajectory:
                 case events.Called():
                     current.calls.append(event.call)
                 case events.Decided():
-                    current.decision = event.decision
+                    current.decision, current.is_decided = event.decision, True
                 case events.Intended() | events.Resulted() if len(current.results) >= len(current.decision.actions):
                     raise SetupError(f"{folder / EVENTS_FILE} is damaged: it holds an action that was never decided.")
                 case events.Intended():
@@ -81,7 +90,7 @@ def load_run(path: str | Path) -> Trajectory:
         path=folder,
         started=header.started,
         task=header.task,
-        settings=header.settings,
+        settings=settings,
         steps=tuple(steps),
         unfinished=current.close() if current else None,
         last_observation=observation,
@@ -90,7 +99,13 @@ def load_run(path: str | Path) -> Trajectory:
     )
 
 
-def _read_header(folder: Path) -> Header:
+def last_process(folder: Path) -> events.Process | None:
+    """The process that wrote to the run last."""
+    resumed = [event.process for event in _read_events(folder) if isinstance(event, events.Resumed)]
+    return resumed[-1] if resumed else read_header(folder).process
+
+
+def read_header(folder: Path) -> Header:
     path = folder / HEADER_FILE
     if not (path.is_file() and (folder / EVENTS_FILE).is_file()):
         raise SetupError(f"{folder} is not a run: a run's folder holds {HEADER_FILE} and {EVENTS_FILE}.")

@@ -5,6 +5,7 @@ import os
 import secrets
 from datetime import datetime
 from pathlib import Path
+from typing import Self
 
 from pydantic import JsonValue
 
@@ -13,17 +14,29 @@ from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
 from handeye.core.messages import Message
 from handeye.core.trajectory import Task
-from handeye.runs.events import EVENTS_FILE, HEADER_FILE, IMAGES_FOLDER, Called, Event, Header, Observed, Resulted
+from handeye.runs.events import (
+    EVENTS_FILE,
+    HEADER_FILE,
+    IMAGES_FOLDER,
+    Called,
+    Event,
+    Header,
+    Observed,
+    Resulted,
+    Resumed,
+)
+from handeye.runs.reader import load_run
+from handeye.runs.resuming import check_resumable, mend, seconds_spent, this_process
 
 
 class RunWriter:
     """Holds no open file, so that thousands of runs can be live at once."""
 
+    _previous: tuple[Message, ...] = ()
+
     def __init__(self, runs_dir: Path, task: Task, settings: dict[str, JsonValue]) -> None:
         started = datetime.now().astimezone()
         self.path = runs_dir.resolve() / f"{started:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
-        self.workspace = self.path / "workspace"
-        self._previous: tuple[Message, ...] = ()
         # The folder gets its name only once it can be opened.
         draft = self.path.with_name(f".{self.path.name}")
         try:
@@ -31,11 +44,32 @@ class RunWriter:
             (draft / IMAGES_FOLDER).mkdir()
             (draft / self.workspace.name).mkdir()
             (draft / EVENTS_FILE).touch()
-            header = Header(started=started, task=task, settings=settings)
+            header = Header(started=started, task=task, settings=settings, folder=Path.cwd(), process=this_process())
             (draft / HEADER_FILE).write_bytes(_encoded(header, indent=1))
             draft.rename(self.path)
         except OSError as error:
             raise SetupError(f"Cannot store a run in {runs_dir}: {error.strerror}.") from None
+
+    @classmethod
+    def reopen(cls, path: Path, settings: dict[str, JsonValue], warning: str) -> Self:
+        """Go on writing a run that was cut short. Of two processes that try, one is refused."""
+        from filelock import FileLock
+
+        writer = cls.__new__(cls)
+        writer.path = path
+        try:
+            with FileLock(path / ".lock"):
+                check_resumable(run := load_run(path))
+                mend(path)
+                spent = seconds_spent(run)
+                writer.append(Resumed(settings=settings, process=this_process(), seconds=spent, warning=warning))
+        except OSError as error:
+            raise SetupError(f"Cannot write to {path}: {error.strerror}.") from None
+        return writer
+
+    @property
+    def workspace(self) -> Path:
+        return self.path / "workspace"
 
     def append(self, event: Event, *, durable: bool = False) -> None:
         """With `durable`, the event also survives a power cut."""

@@ -20,6 +20,7 @@ _TICKING = re.compile(
     r"\d+:\d\d:\d\d|(?:\b(?:in|within|for|left|remaining)|剩余\w*)[: ]*\d+:\d\d|\d+:\d\d (?:left|remaining)"
     r"|\b\d+ ?(?:s|secs?|seconds?|mins? ago|minutes? ago)\b|\d+ ?(?:秒|分钟前)"
 )
+_INSTEAD = "the user said: "
 
 Question = tuple[Proposal, Ruling]
 
@@ -41,6 +42,18 @@ class Consent:
         self._routine = Routine.of(start)
         self._grants += [Grant.parse(saved.grant) for saved in saved_grants(self._routine)]
 
+    def carry_over(self, situation: Situation) -> None:
+        """What a resumed run has paid under a grant stays spent, and what it was denied stays undone."""
+        for step in situation.steps:
+            for result in step.results:
+                proposal, ruling = Proposal(result.action, result.target, situation.device), result.ruling
+                if ruling.kind == "allow" and ruling.by != "gate":
+                    self._forgive(proposal)
+                    if (ruling.by, ruling.risk) == ("grant", "pay") and (grant := self._grant(proposal, ruling)):
+                        grant.charge(proposal)
+                elif ruling.by != "gate" and _INSTEAD not in ruling.reason:
+                    self.declined.append(_named(proposal))
+
     def new_batch(self) -> None:
         self._approved = None
 
@@ -50,6 +63,7 @@ class Consent:
         if ruling.kind != "ask":
             return ruling
         if self._approve == "all":
+            self._forgive(proposal)
             return _answered(ruling, "allow", "setting")
         if grant := self._grant(proposal, ruling):
             if ruling.risk == "pay":
@@ -65,12 +79,15 @@ class Consent:
                 return refusal
         if self._approved and binding(proposal) in self._approved:
             self._approved.remove(binding(proposal))
-            # They may have said no to this before.
-            self.declined[:] = [each for each in self.declined if each != _named(proposal)]
+            self._forgive(proposal)
             return _answered(ruling, "allow", "user")
         return _answered(
             ruling, "refuse", "gate", "it is not what the user was shown; send it again to have them asked"
         )
+
+    def _forgive(self, proposal: Proposal) -> None:
+        """They may have said no to this before."""
+        self.declined[:] = [each for each in self.declined if each != _named(proposal)]
 
     def _grant(self, proposal: Proposal, ruling: Ruling) -> Grant | None:
         return next((grant for grant in self._grants if grant.covers(proposal, ruling.risk)), None)
@@ -82,7 +99,7 @@ class Consent:
         grants = [] if None in offered else [grant for grant in offered if grant]
         approval = await self._user.approve("\n".join(map(_shown, questions)), " and ".join(grants) or None)
         if approval and approval.scope == "no" and approval.instead:
-            return _answered(ruling, "refuse", "user", f"the user said: {quoted(approval.instead)}")
+            return _answered(ruling, "refuse", "user", f"{_INSTEAD}{quoted(approval.instead)}")
         if approval is None or approval.scope == "no":
             self.declined.append(_named(first))
             who, why = ("user", "the user said no") if approval else ("nobody", "nobody was there to approve it")

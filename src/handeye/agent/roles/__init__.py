@@ -1,0 +1,1 @@
+"""A manager, a worker, a reflector and a notetaker, as one policy."""
