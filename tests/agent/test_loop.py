@@ -130,9 +130,14 @@ async def test_m7_a_batch_stops_and_the_model_is_told_what_ran(play, browse, han
 
 async def test_m7_success_is_not_claimed_past_a_failure_and_nothing_runs_past_the_end(play):
     finish = call("finish", status="success")
-    replies = [says(call("shell", command="false"), finish), says(finish, call("shell", command="touch late"))]
+    late = call("shell", command="touch late")
+    replies = [
+        says(call("shell", command="false"), finish),
+        says(finish, late),
+        says(call("finish", status="failure"), late),
+    ]
     run = await play(replies, shell=True, approve="all")
-    assert [statuses(step) for step in run.steps] == [["failed", "skipped"], ["ok", "skipped"]]
+    assert [statuses(step) for step in run.steps] == [["failed", "skipped"], ["skipped", "skipped"], ["ok", "skipped"]]
     assert not (run.path / "workspace/late").exists()
 
 

@@ -7,6 +7,10 @@ from commands import Command, script
 from handeye import Agent, Scripted, SetupError
 from handeye.core.errors import ModelUnavailable
 from handeye.core.messages import Reply, Usage
+from handeye.core.observation import Target
+from handeye.core.protocols import Effect
+from handeye.core.situation import DeviceInfo
+from handeye.devices.none import NoScreen
 from playing import FINISH, call, says, statuses, text_of
 
 GONE = ModelUnavailable("gone")
@@ -78,6 +82,23 @@ async def test_the_workspace_and_the_active_device_are_kept(tmp_path):
     (tmp_path / "a.txt").unlink()
     run = await Agent(Scripted([says(call("read_file", path="b.txt")), FINISH])).resume(run)
     assert (run.steps[1].observation.device, run.steps[1].results[0].output, len(run.calls)) == ("none2", "new", 4)
+
+
+async def test_what_a_grant_has_paid_stays_spent():
+    class Till(NoScreen):
+        def __init__(self):
+            self.info = DeviceInfo(name="till", kind="browser", actions=("click",))
+
+        async def locate(self, action):
+            return Target(role="button", label="Pay 30.00 USD", location="https://shop.example/")
+
+        async def perform(self, action):
+            return Effect()
+
+    pay, grant = says(call("click", point=[1, 1])), "site:shop.example,pay=50 USD"
+    run = await Agent(Scripted([pay, GONE]), grant=grant, approve="none").run("Pay.", Till())
+    run = await Agent(Scripted([pay, FINISH]), grant=grant, approve="none").resume(run, Till())
+    assert [statuses(step) for step in run.steps[:2]] == [["ok"], ["refused"]]
 
 
 def test_approvals_are_not_inherited_and_refusals_are():
