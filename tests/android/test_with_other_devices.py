@@ -49,3 +49,9 @@ async def test_a_file_goes_from_a_phone_through_a_desktop_and_a_browser_and_back
     devices = [step.observation.device for step in run.steps]
     assert devices == ["android", *["desktop:virtual"] * 3, *["browser"] * 3, "android", "android"]
     assert phone.transport.path("sdcard/Download/done.txt").read_text() == "phone desktop browser"
+
+
+async def test_start_goes_to_a_phone_that_is_named_only_for_the_run(phone, tmp_path):
+    async with handeye.Agent(handeye.Scripted([FINISH]), runs_dir=tmp_path, start="Contacts") as agent:
+        run = await agent.run("Look.", "android")
+    assert run.steps[0].observation.location == "test.sandbox.contacts"

@@ -13,6 +13,7 @@ from handeye.devices.shell import WithShell
 def build_devices(specs: Sequence[str], settings: Settings) -> list[Device]:
     """A spec is `KIND` or `KIND:DETAIL`. The model knows a device by its spec, numbered if that is given twice."""
     load_apps(settings)
+    settings = settings.model_copy(update={"device": tuple(specs)})  # which decides where `start` goes
     devices: list[Device] = []
     sandboxes: list[Device] = []
     for index, spec in enumerate(specs):
@@ -95,7 +96,7 @@ def sandbox(name: str, detail: str, settings: Settings, first: Device | None = N
     return Sandbox(
         screen,
         seed=settings.seed,
-        start=None if settings.model_fields_set >= {"device"} and "browser" in settings.device else settings.start,
+        start=None if "browser" in settings.device else settings.start,
         browser_path=settings.browser_path,
         with_shell=settings.shell or settings.confined_shell,
     )
