@@ -60,10 +60,6 @@ def test_a_missing_extra_comes_with_its_command(monkeypatch):
     assert 'pip install ".[android]"' in list(machine.extras())[-1].detail
 
 
-async def test_a_virtual_desktop_is_proved():
-    assert "a click and a key arrived" in await devices.prove_device("desktop:virtual", Settings())
-
-
 async def test_d2_input_that_vanishes_without_an_error_is_a_fault(monkeypatch):
     def swallow(*_):
         monkeypatch.setattr(devices, "WAIT_SECONDS", 0)

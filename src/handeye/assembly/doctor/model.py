@@ -138,6 +138,6 @@ def _diagnosis(shots: Sequence[Shot]) -> str:
             f"resize. {_IN_PIXELS}"
         )
     return (
-        "It missed, in every known coordinate convention, so it may not see the image. Check that the server has loaded "
-        "the vision part (for GGUF, the mmproj file), and try the original weights or another version of the server."
+        "It missed, in every known coordinate convention, so it may not see the image. Check that the server has "
+        "loaded the vision part (for GGUF, the mmproj file), and try the original weights or another server version."
     )
