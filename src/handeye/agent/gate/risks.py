@@ -9,6 +9,7 @@ from handeye.core.observation import Target
 from handeye.core.trajectory import Risk
 
 MAX_COMMAND_LABEL = 60  # longer text on something that is not a button is a headline, not a command
+MAX_COMMAND_ROW = 20  # bytes
 MAX_ICON_SIDE = 100  # pixels
 _CHOICES = ("checkbox", "radio", "switch")
 _INERT = ("page", "tab", "select", "listbox", "textbox", "searchbox", "password", "spinbutton", "combobox", "terminal")
@@ -19,6 +20,8 @@ def screen_risk(action: Action, target: Target) -> Risk | None:
     match action:
         case actions.Drag() if words.ICONS["delete"].search(target.onto) or words.VERBS["delete"].search(target.onto):
             return "delete"
+        case actions.Drag() if target.label.lower().startswith("reorder"):
+            return None  # a handle, not "order again"
         case actions.Type() | actions.Key() | actions.Click(button="middle") if target.role == "terminal":
             return "shell"  # the middle button pastes
         case actions.Click(button="left" | "middle") | actions.LongPress() | actions.Drag() | actions.Upload():
@@ -107,6 +110,8 @@ def _is_headline(target: Target) -> bool:
     commands = any(verbs.match(target.label) for verbs in (*words.VERBS.values(), words.CONFIRMS))
     if commands or target.role == "button" or "in dialog" in target.states:
         return False
+    if target.role in ("listitem", "row"):  # an entry with its details, such as "Apps: permissions, uninstall"
+        return len(target.label.encode(errors="replace")) > MAX_COMMAND_ROW
     # A link is measured in bytes, since a Chinese headline has few characters.
     return (
         len(target.label.encode(errors="replace") if "navigates" in target.states else target.label) > MAX_COMMAND_LABEL

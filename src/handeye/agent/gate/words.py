@@ -48,7 +48,7 @@ VERBS: dict[Risk, re.Pattern[str]] = {
         enviar|publicar|envoyer|publier|(ab)?senden|abschicken|veröffentlichen|invia|pubblica|отправить|опубликовать
         """,
         """
-        (?<!已)(发送|發送|傳送|发布|發佈)|发表|^发$|送信(?!済)|投稿|보내기|전송|게시
+        (?<!已)(发送|發送|傳送|发布(?!会)|發佈)|发表|^发$|送信(?!済)|投稿|보내기|전송|게시
         [➤➣➢📤📨]
         """,
     ),
@@ -63,7 +63,7 @@ VERBS: dict[Risk, re.Pattern[str]] = {
         löschen|entfernen|deinstallieren|kündigen|elimina|rimuovi|cancella|удалить|стереть
         """,
         """
-        (?<![已近])(删除|刪除)|移除|清空|清除.{0,4}(数据|记录)|卸载|注销账|恢复出厂|取消(订单|预订|订阅)|退票|无法恢复
+        (?<![已近])(删除|刪除)|移除|清空|清除.{0,4}(数据|记录)|卸载|注销账|恢复出厂|(确定|确认)取消|取消(订单|预订|订阅)|退票|无法恢复
         削除|消去|アンインストール|삭제|🗑
         """,
     ),
