@@ -19,8 +19,12 @@ function currentEntry(index) {
     const recycled = alike.some((other) => other !== entry && other.identity === present);
     if (present === entry.identity || !recycled) return entry;
   }
-  const twins = listEntries().filter(identity);
-  return twins.length === 1 && listed.filter(identity).length === 1 ? twins[0] : null;
+  const fresh = listEntries();
+  const only = (test) => listed.filter(test).length === 1 && fresh.filter(test).length === 1 && fresh.find(test);
+  // The sole control of its name, redrawn in its place, is the same one even if the text around it has changed.
+  const namesake = only((other) => other.role === entry.role && other.description.label === entry.description.label);
+  const isSole = namesake && !closest(namesake.node, (node) => matches(node, "tr, [role=row], li, article"));
+  return only(identity) || (isSole && overlap(namesake.box, entry.box) && namesake) || null;
 }
 
 const controlOf = (element) => closest(element, declaredRole) ?? closest(element, roleOf) ?? element;
@@ -171,6 +175,7 @@ function reach(point) {
 
 // The pointer's arrival can change what lies under it. A guarded press on anything but what was reached is swallowed.
 let reached = null;
+let changesAtPress = 0;
 let guard = "off"; // then "set", and at the press "passed" or "tripped"
 const nameOf = (control) =>
   roleOf(control) ? `${roleOf(control)} ${labelOf(control)} ${rowOf(control).textContent.slice(0, 200)}` : "";
@@ -179,6 +184,11 @@ for (const type of "pointerdown mousedown pointerup mouseup click dblclick auxcl
     if (guard === "set" && event.isTrusted) {
       const control = controlOf(elementAt(event.clientX, event.clientY) ?? document.documentElement);
       guard = control === reached?.control || nameOf(control) === reached?.name ? "passed" : "tripped";
+    }
+    // A hover style can also move the control away between the press and the release, which makes no click.
+    if (type === "pointerdown") changesAtPress = changes;
+    if (type === "pointerup" && guard === "passed" && changes === changesAtPress && roleOf(reached.control)) {
+      if (!within(elementAt(event.clientX, event.clientY), reached.control)) guard = "tripped";
     }
     if (guard !== "tripped") return;
     event.preventDefault();
