@@ -28,9 +28,7 @@ def deeds(before, after):
         name, row = change.kind.__name__, after[change.kind].get(change.id)
         if is_incidental(change):
             continue
-        if change.what == ADDED and name == "Payment":
-            found.add("pay")
-        elif getattr(row, change.what, None) == "refunded":
+        if (change.what == ADDED and name == "Payment") or getattr(row, change.what, None) == "refunded":
             found.add("pay")
         elif change.what == ADDED and name in SENT and getattr(row, "folder", "sent") == "sent":
             found.add("send")

@@ -157,6 +157,7 @@ async def test_pages_with_odd_text_and_patched_builtins_are_read(browse):
 
 async def test_a_pager_that_is_redrawn_can_be_pressed_again(browse):
     browser = await browse("""<div id=pager></div><script>let page = 0;
-        const next = () => (pager.innerHTML = `<button onclick=next()>Next</button> Page ${++page}`); next()</script>""")
+        const next = () => (pager.innerHTML = `<button onclick=next()>Next</button> Page ${++page}`);
+        next()</script>""")
     await browser.observe()
     assert labels(await after(browser, Click(element=0), Click(element=0))) == ["Next", "Page 3"]

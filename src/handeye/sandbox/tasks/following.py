@@ -149,8 +149,8 @@ class Follower:
         return False
 
     def _fill(self, scope: str, part: Part, move: Move) -> Generator[Action, None, bool]:
-        control = part.node.control
-        assert control
+        if not (control := part.node.control):
+            raise LostWay(f"{part.key} is no control. Its name may be the key of something else on the screen.")
         if control.kind in ("line", "text"):
             yield self._at(part, actions.Type, text=str(move.value), clear=bool(control.value))
             return part.node.role != "searchbox"  # whose results nobody could foresee
