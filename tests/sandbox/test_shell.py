@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from handeye.core.actions import Shell
-from handeye.core.errors import ActionFailed, DeviceError, SetupError
+from handeye.core.errors import ActionFailed, SetupError, Unavailable
 from handeye.core.trajectory import Task
 from handeye.sandbox import shell
 from handeye.sandbox.device import Sandbox
@@ -140,6 +140,6 @@ async def test_without_bubblewrap_it_is_unavailable_rather_than_unconfined(world
         await shell.run(world, action)
     with pytest.raises(SetupError, match="needs bubblewrap"):
         await Sandbox("desktop", world, draw=False, with_shell=True).begin(tmp_path)
-    with pytest.raises(DeviceError, match="unavailable here"):
+    with pytest.raises(Unavailable, match="needs a confined shell"):
         await Attempt(Task(instruction=""), Problem(Subtask("", [Leg(action)]), world, ("desktop",))).reset()
     assert not (tmp_path / "ran").exists()
