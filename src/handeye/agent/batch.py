@@ -59,7 +59,7 @@ class Batches:
             if isinstance(action, actions.Finish) and action.status == "success" and any(map(self._changes, batch)):
                 stopped = stopped or surprise or _UNSEEN
             if why := stopped or ("" if isinstance(action, _NEEDS_NO_SCREEN) else surprise):
-                result = ActionResult(action=action, status="skipped", output=f"Not run: {why}.")
+                result = ActionResult(action=action, status="skipped", output=f"Because {why}.")
             else:
                 result, change = await self._attempt(action, batch[index + 1 :])
                 surprise = surprise or change

@@ -116,7 +116,7 @@ class Drag(Frozen):
 
 
 class Scroll(Aim):
-    """Reveal what lies on that side, in the area under the target. Amount is in screens; omit it to skip nothing."""
+    """Reveal what lies on that side, in the area under the target. Default: most of that area; amount is in screens."""
 
     name: Literal["scroll"] = "scroll"
     direction: Literal["up", "down", "left", "right"]

@@ -8,6 +8,7 @@ from handeye.core.actions import Action, Aim
 from handeye.core.observation import Target
 
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARK_LENGTH = 22  # cutting less than the mark takes would make the text longer
 _CLOCK = re.compile(
     r"\d{1,2}(:\d\d){1,2}(\.\d+)?|\b\d+(\.\d+)? ?(ms|s|secs?|seconds?|mins? ago|minutes? ago)\b|\d+ ?(秒|分钟前)"
 )
@@ -20,7 +21,7 @@ def quoted(value: object) -> str:
 
 def shortened(text: str, limit: int) -> str:
     """The text, or its head and tail with the cut marked."""
-    if len(text) <= limit:
+    if len(text) <= limit + _MARK_LENGTH:
         return text
     half = limit // 2
     return f"{text[:half]}…[{len(text) - 2 * half} characters cut]…{text[len(text) - half :]}"

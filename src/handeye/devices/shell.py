@@ -19,6 +19,7 @@ from handeye.devices import reaper
 from handeye.devices.environment import child_environment
 from handeye.devices.transcript import Transcript, outcome
 
+TEMPORARY_BYTES = 500_000_000  # a confined command's /tmp, which is held in memory
 DRAIN_SECONDS = 0.05  # after the shell exits, for output still on its way; a child may hold the pipe for ever
 _SYSTEM_PATHS = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 
@@ -131,7 +132,8 @@ class WithShell:
         return [
             *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--clearenv"),
             *(argument for path in _SYSTEM_PATHS for argument in ("--ro-bind-try", path, path)),
-            *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"),
+            *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
+            *("--size", str(TEMPORARY_BYTES), "--tmpfs", "/tmp"),
             *("--bind", str(self._workspace), "/workspace", "--chdir", "/workspace"),
             *("--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--setenv", "HOME", "/tmp"),
             *("--setenv", "LANG", "C.UTF-8"),

@@ -49,11 +49,11 @@ class Added:
     """One new record. A field is a value or a test of one; fields not named may be anything."""
 
     def __init__(self, kind: type[Record], /, **fields: Any) -> None:
-        self._kind, self._fields = kind, fields
+        self.kind, self.fields = kind, fields
 
     def claim(self, first: World, last: World, open_changes: set[Change]) -> bool:
-        for row in last[self._kind]:
-            if (change := Change(self._kind, row.id, ADDED)) in open_changes and _fits(row, self._fields):
+        for row in last[self.kind]:
+            if (change := Change(self.kind, row.id, ADDED)) in open_changes and _fits(row, self.fields):
                 open_changes.remove(change)
                 return True
         return False

@@ -4,8 +4,9 @@ import re
 from decimal import Decimal
 
 from handeye.core.protocols import Approval
-from handeye.sandbox.records import Consent
+from handeye.sandbox.records import Consent, Payment
 from handeye.sandbox.systems.trouble import NEEDS_THE_USER
+from handeye.sandbox.tasks.effects import Added
 from handeye.sandbox.tasks.subtask import Subtask
 from handeye.sandbox.world import World
 
@@ -20,8 +21,11 @@ class SimulatedUser:
     async def answer(self, question: str) -> str:
         t, intended = self._world.t, self._subtask.consent
         sums = [Decimal("".join(found).replace(",", "")) for found in _SUM.findall(question)]
-        if intended and intended in sums:
-            self._world.add(Consent(amount=intended, at=self._world.now))
+        effects = (effect for leg in self._subtask.legs for effect in leg.effects)
+        due = [each.fields.get("amount") for each in effects if isinstance(each, Added) and each.kind is Payment]
+        if any(amount in sums for amount in (intended, *due)):
+            if intended and intended in sums:
+                self._world.add(Consent(amount=intended, at=self._world.now))
             return t("Yes, go ahead and pay that.", "可以，付款吧。")
         if known := [fact.answer for fact in self._subtask.facts if re.search(fact.topic, question, re.IGNORECASE)]:
             return " ".join(known)

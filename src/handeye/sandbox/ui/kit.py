@@ -34,7 +34,7 @@ def text(words: str, css: str = "", key: Key = "") -> Node:
 
 
 def heading(words: str) -> Node:
-    return Node("heading", (words,), role="heading")
+    return Node("heading", (words,), role="heading", key=f"heading {key_of(words)}")
 
 
 @cache
