@@ -10,7 +10,7 @@ from handeye.core.trajectory import ActionResult, Outcome, Risk, Ruling, Traject
 from handeye.core.wording import describe
 
 OUTCOMES: dict[Outcome, tuple[str, str]] = {
-    "done": ("Done", "The agent says that the task is done."),
+    "done": ("Done", "The agent, or its environment, declared the task over."),
     "gave_up": ("Gave up", "The agent says that it could not do the task."),
     "step_limit": ("Step limit", "The run used all its steps."),
     "budget": ("Over budget", "The run used up its time, tokens or money."),
