@@ -5,8 +5,9 @@ BIN := .venv/bin
 
 # A 256M model on the CPU: enough to see every part work, though not to get much done.
 run: .venv/installed browser
-	@$(BIN)/handeye run "Turn on the lamp." --start examples/first_page.html --viewport 512x384 \
-		--model HuggingFaceTB/SmolVLM-256M-Instruct --constrain --max-images 1 --max-steps 3 --runs-dir runs/first; \
+	@$(BIN)/handeye run "Click the button." --start examples/first_page.html --viewport 512x384 \
+		--model HuggingFaceTB/SmolVLM-256M-Instruct --constrain --temperature 0 --max-steps 1 \
+		--runs-dir runs/first </dev/null; \
 		test $$? -lt 2
 
 test: setup

@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 
@@ -12,8 +13,11 @@ def own_settings(monkeypatch, tmp_path_factory):
     """No test sees the settings, grants, sessions or display of whoever runs it."""
     for name in [name for name in os.environ if name.startswith("HANDEYE_") and name != "HANDEYE_BROWSER_PATH"]:
         monkeypatch.delenv(name)
+    for setting in ("handlers", "level", "propagate"):  # which a command run in this process changes
+        monkeypatch.setattr(logger := logging.getLogger("handeye"), setting, getattr(logger, setting))
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    logger.setLevel(logger.level)  # forgets which levels were enabled
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
 
 

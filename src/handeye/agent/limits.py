@@ -34,7 +34,7 @@ class Limits(Frozen):
 
     def reached(self, steps: int, usage: Usage) -> tuple[Outcome, str] | None:
         if steps >= self.max_steps:
-            return "step_limit", f"The limit of {self.max_steps} steps was reached."
+            return "step_limit", f"The step limit, {self.max_steps}, was reached."
         if self.max_tokens and usage.tokens >= self.max_tokens:
             return "budget", f"The limit of {self.max_tokens:,} tokens was reached."
         if self.max_cost and (self.cost(usage) or 0) >= self.max_cost:

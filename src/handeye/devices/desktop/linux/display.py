@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 import mss
+import psutil
 from Xlib import X, error
 from Xlib.display import Display
 from Xlib.protocol.event import ClientMessage
@@ -20,6 +21,7 @@ from handeye.devices.desktop.system import Window
 
 ANSWER_SECONDS = 6
 MUTE_SECONDS = 0.05  # given to an app that has no way to say that it has caught up
+IDLE_LOOKS = 5
 WAYLAND = (
     "This is a Wayland session, where other programs' windows can be neither seen nor clicked, and input would be "
     "lost without an error. Use desktop:virtual, or log in with an X11 (Xorg) session."
@@ -99,7 +101,7 @@ class XDisplay:
         if window.id in self._hung:
             return False
         if not (ping := self._ping(window)):
-            await asyncio.sleep(MUTE_SECONDS)
+            await self._until_idle(window)
             return True
         deadline = time.monotonic() + ANSWER_SECONDS
         for turn in itertools.count(1):
@@ -111,6 +113,14 @@ class XDisplay:
             await asyncio.sleep(0.002)
         self._hung[window.id] = ping
         return False
+
+    async def _until_idle(self, window: Window) -> None:
+        """For an app that takes no pings. On a busy machine it may need long to get to its events."""
+        deadline, idle = time.monotonic() + ANSWER_SECONDS, 0
+        while idle < IDLE_LOOKS and time.monotonic() < deadline:
+            await asyncio.sleep(MUTE_SECONDS / IDLE_LOOKS)
+            self.attribute(self.root, "_NET_ACTIVE_WINDOW")  # a round trip, in case the app is waiting for the server
+            idle = 0 if _is_running(window.pid) else idle + 1
 
     def attribute(self, window: Any, name: str) -> Any:
         found = window.get_property(self.x.get_atom(name), X.AnyPropertyType, 0, 4096)
@@ -187,3 +197,9 @@ class XDisplay:
                 os.environ.pop("XAUTHORITY", None)
             else:
                 os.environ["XAUTHORITY"] = before
+
+
+def _is_running(pid: int | None) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return bool(pid) and psutil.Process(pid).status() != psutil.STATUS_SLEEPING
+    return False
