@@ -83,9 +83,8 @@ class Renderer:
     """Shared by any number of sandboxes. Equal screens are drawn once, unless `cache` is off."""
 
     def __init__(self, *, pages: int = PAGES, cache: bool = True, browser_path: Path | None = None) -> None:
-        # No page here animates, so lifting the frame rate costs nothing and halves the wait for each picture.
         flags: tuple[str, ...]
-        flags = ("--disable-frame-rate-limit", "--disable-gpu", "--disable-partial-raster", "--disable-lcd-text")
+        flags = ("--disable-gpu", "--disable-partial-raster", "--disable-lcd-text")
         flags += ("--renderer-process-limit=1",)  # so that the pages share their fonts and glyphs
         self._chromium = Chromium(headless=True, executable=browser_path, flags=flags)
         self._context: BrowserContext | None = None
