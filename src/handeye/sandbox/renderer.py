@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import BrowserContext, CDPSession, Error
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from handeye.core.errors import DeviceError
 from handeye.core.frames import JPEG_QUALITY
@@ -22,6 +22,7 @@ from handeye.sandbox.app import APPS
 
 PAGES = 4  # drawn on at once
 KEPT_PAGES = 12  # since finding one of the right size is much cheaper than resizing
+PAGE_USES = 100  # Chromium is slow to free what a page no longer shows, so pages are replaced
 CACHED_SCREENS = 2000
 DRAW_SECONDS = 30
 ATTEMPTS = 3
@@ -66,8 +67,10 @@ class Drawing:
 
 @dataclass
 class _Easel:
+    page: Page
     session: CDPSession
     styles: int
+    uses: int = 0
     size: Size | None = None
     deadline: asyncio.Timeout | None = None  # while it is being drawn on
     is_gone: bool = False
@@ -133,7 +136,11 @@ class Renderer:
                     await self._start_afresh(context)
                     why = reason(error) if isinstance(error, Error) else "it did not answer"
                 else:
-                    self._idle.append(easel)
+                    easel.uses += 1
+                    if easel.uses < PAGE_USES:
+                        self._idle.append(easel)
+                    else:
+                        await close_quietly(easel.page)
                     return drawing
         raise DeviceError(f"The browser that draws the sandbox failed: {why}")
 
@@ -168,7 +175,7 @@ class Renderer:
                 self._context = await self._chromium.context(traced=False, no_viewport=True, offline=True)
             page = await self._context.new_page()
         await page.set_content(f"<!doctype html><style>{style_sheet()}</style><script>{_SHOW}</script><body>")
-        easel = _Easel(await page.context.new_cdp_session(page), _styles())
+        easel = _Easel(page, await page.context.new_cdp_session(page), _styles())
         page.on("close", easel.lose)
         page.on("crash", easel.lose)
         return easel

@@ -12,7 +12,7 @@ SCRIPT = f'(() => {{ "use strict"; if (window.__handeye) return __handeye.adoptD
 
 
 async def call(frame: Frame | CDPSession, command: str, *arguments: object) -> Any:
-    """Run one of the commands of `page/probe.js`. A page's session reaches its main frame in half the time."""
+    """Run one of the commands of `page/probe.js`. A page's session stands for its main frame."""
     expression = f"window.__handeye?.call({json.dumps(command)}, {json.dumps(json.dumps(arguments))})"
     reply = await _evaluate(frame, expression)
     if reply is None:  # the page was open before we came
