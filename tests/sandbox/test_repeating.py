@@ -109,6 +109,6 @@ async def test_drawing_goes_on_after_its_browser_is_killed(stage_apps):
     async with Sandbox("phone", start="stage") as phone:
         await phone.observe()
         started = set(psutil.Process().children(recursive=True)) - before
-        browsers = [each for each in started if "--disable-frame-rate-limit" in " ".join(each.cmdline())]
+        browsers = [each for each in started if "--disable-partial-raster" in " ".join(each.cmdline())]
         next(each for each in browsers if each.parent() not in browsers).kill()
         assert "Last: press 1" in labels(await click(phone, "Press"))
