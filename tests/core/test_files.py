@@ -3,7 +3,7 @@ from PIL import Image
 
 from handeye.core import registry
 from handeye.core.errors import SetupError
-from handeye.core.files import make_private_folder, write_whole
+from handeye.core.files import make_private_folder, whole_folder, write_whole
 from handeye.core.frames import Frame
 
 
@@ -20,6 +20,18 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     with pytest.raises(UnicodeEncodeError):
         write_whole(tmp_path / "file", "\ud800")
     assert [(path.read_text(), path.stat().st_mode & 0o777) for path in tmp_path.iterdir()] == [("old", 0o600)]
+
+
+def test_a_folder_appears_whole_and_replaces_another_only_if_told_to(tmp_path):
+    out = tmp_path / "out"
+    with pytest.raises(SetupError, match="holds other files"), whole_folder(out):
+        write_whole(out / "theirs", "")
+    with pytest.raises(ZeroDivisionError), whole_folder(out, replace=True) as draft:
+        write_whole(draft / "half", str(1 / 0))
+    assert sorted(tmp_path.rglob("*")) == [out, out / "theirs"]
+    with whole_folder(out, replace=True) as draft:
+        write_whole(draft / "ours", "")
+    assert sorted(tmp_path.rglob("*")) == [out, out / "ours"]
 
 
 def test_a_saved_frame_is_read_back_from_its_folder(tmp_path):

@@ -1,9 +1,13 @@
 """Files that hold a user's data: private to them, and never half written."""
 
+import contextlib
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+
+from handeye.core.errors import SetupError
 
 DRAFT_PREFIX = ".draft-"
 
@@ -20,13 +24,39 @@ def make_private_folder(path: Path) -> None:
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file in one move. Only its owner can read it."""
+    with whole_file(path) as draft:
+        draft.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A draft that replaces the file in one move, once it is complete. Only its owner can read it."""
+    with _draft_of(path) as draft:
+        draft.touch(mode=0o600)
+        yield draft
+        draft.replace(path)
+
+
+@contextlib.contextmanager
+def whole_folder(path: Path, *, replace: bool = False, private: bool = False) -> Iterator[Path]:
+    """A draft that becomes the folder once it is complete. Without `replace`, that must be new or empty."""
+
+    def check() -> None:
+        if not replace and path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise SetupError(f"{path} holds other files. Give --out a new or empty folder.")
+
+    check()
+    with _draft_of(path) as draft:
+        make_private_folder(draft) if private else draft.mkdir()
+        yield draft
+        check()  # another command may have been quicker
+        if path.exists():
+            path.rename(draft.with_name(f"old-{draft.name}"))
+        draft.rename(path)
+
+
+@contextlib.contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
-        draft = Path(folder) / path.name
-        draft.touch(mode=0o600)
-        if isinstance(content, bytes):
-            draft.write_bytes(content)
-        else:
-            draft.write_text(content, encoding="utf-8")
-        draft.replace(path)
+        yield Path(folder) / path.name

@@ -1,11 +1,8 @@
 """Data sets for other trainers: a row for each trained step, of which only the last reply is to be learned."""
 
-import contextlib
 import itertools
 import json
 import re
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,7 +15,7 @@ from handeye.assembly.settings import user_path
 from handeye.core import registry
 from handeye.core.base import Frozen, listed
 from handeye.core.errors import ContextOverflow, SetupError
-from handeye.core.files import DRAFT_PREFIX, make_private_folder
+from handeye.core.files import whole_folder
 from handeye.core.messages import ContextBudget, Message
 from handeye.core.protocols import Dialect
 from handeye.data.exchanges import Exchange, due, exchanges
@@ -73,7 +70,7 @@ def export(
         raise SetupError(f"{dialect} is for a chat API's own tool calls. To train on it, use the dialect handeye.")
     samples = itertools.chain.from_iterable([DataSet(each) for each in listed(sets)])
     reasons, tally = Counter[str](), Counter[str]()
-    with _new_folder(path) as draft:
+    with whole_folder(path, private=True) as draft:
         (draft / "images").mkdir()
 
         def rows() -> Iterator[dict[str, Any]]:
@@ -141,19 +138,3 @@ def _write_parquet(file: Path, rows: Iterable[dict[str, Any]]) -> None:
     with pq.ParquetWriter(file, _TRL, compression="zstd") as writer:
         while batch := list(itertools.islice(rows, ROWS_AT_ONCE)):
             writer.write_table(pa.Table.from_pylist(batch, _TRL))
-
-
-@contextlib.contextmanager
-def _new_folder(path: Path) -> Iterator[Path]:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise SetupError(f"{path} holds other files. Give --out a new or empty folder.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(dir=path.parent, prefix=DRAFT_PREFIX))
-    try:
-        make_private_folder(draft)
-        yield draft
-        with contextlib.suppress(FileNotFoundError):
-            path.rmdir()
-        draft.rename(path)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -1,15 +1,14 @@
 """Checkpoints that plain transformers and vLLM load."""
 
-import contextlib
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
 
-from handeye.core.files import DRAFT_PREFIX
+from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, Card
 
 # The tokenizer, the processors and the chat template. They are copied, so that nothing is lost in a round trip.
@@ -36,17 +35,6 @@ def folded(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
     return plain
 
 
-@contextlib.contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
-    """A draft that becomes `path` only once it is complete."""
-    draft = path.with_name(DRAFT_PREFIX + path.name)
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    yield draft
-    shutil.rmtree(path, ignore_errors=True)
-    draft.replace(path)
-
-
 def copy_files(model: str, folder: Path, *patterns: str) -> None:
     source = folder_of(model, *patterns)
     for file in {file for pattern in patterns for file in source.glob(pattern)}:
@@ -62,7 +50,7 @@ def export(model: Any, weights: Mapping[str, torch.Tensor], source: str, card: C
     cast = {
         weight.data_ptr(): weight.to(dtype) if weight.is_floating_point() else weight for weight in weights.values()
     }
-    with whole_folder(path) as draft:
+    with whole_folder(path, replace=True) as draft:
         model.save_pretrained(draft, state_dict={name: cast[weight.data_ptr()] for name, weight in weights.items()})
         copy_files(source, draft, "config.json", *SIDE_FILES)
         (draft / CARD_FILE).write_text(card.model_dump_json(indent=1), encoding="utf-8")

@@ -12,8 +12,9 @@ from safetensors.torch import save_file
 
 from handeye.assembly.settings import user_path
 from handeye.core.errors import SetupError
+from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, located, recorded_settings
-from handeye.training.exporting import SIDE_FILES, copy_files, folder_of, whole_folder
+from handeye.training.exporting import SIDE_FILES, copy_files, folder_of
 
 _WEIGHTS = "model*.safetensors"
 _INDEX = "model.safetensors.index.json"
@@ -42,24 +43,21 @@ def merge(
         raise SetupError(f"Give a weight for each of the {len(models)} models, or none.")
     if not all(map(math.isfinite, weights)) or (not base and (min(weights) < 0 or not sum(weights))):
         raise SetupError("The weights of an average must be numbers that are not negative, and not all 0.")
-    if path.exists() and (path.is_file() or any(path.iterdir())):
-        raise SetupError(f"{path} holds other files. Give --out a new or empty folder.")
     names = [located(str(model)) for model in (*models, *filter(None, [base]))]
     if len({recorded_settings(name).get("dialect") for name in names[: len(models)]} - {None}) > 1:
         raise SetupError("These models were trained in different dialects.")
     shares = shares_of(weights, over_base=bool(base))
-    with contextlib.ExitStack() as opened:
+    with whole_folder(path) as draft, contextlib.ExitStack() as opened:
         shelves = [_tensors_of(name, opened) for name in names]
         for name, shelf in zip(names, shelves, strict=True):
             # A published model may hold more than its exports, such as Qwen3.5's layers for speculative decoding.
             if odd := _shapes(shelves[0]) - _shapes(shelf):
                 raise SetupError(f"{name} and {names[0]} differ in shape, for instance at {min(odd)[0]}.")
-        with whole_folder(path) as draft:
-            for file in {file for file, _ in shelves[0].values()}:
-                keys = [key for key, (holder, _) in shelves[0].items() if holder == file]
-                merged = {key: combined([shelf[key][1].get_tensor(key) for shelf in shelves], shares) for key in keys}
-                save_file(merged, draft / file, {"format": "pt"})
-            copy_files(names[0], draft, "config.json", "generation_config.json", _INDEX, CARD_FILE, *SIDE_FILES)
+        for file in {file for file, _ in shelves[0].values()}:
+            keys = [key for key, (holder, _) in shelves[0].items() if holder == file]
+            merged = {key: combined([shelf[key][1].get_tensor(key) for shelf in shelves], shares) for key in keys}
+            save_file(merged, draft / file, {"format": "pt"})
+        copy_files(names[0], draft, "config.json", "generation_config.json", _INDEX, CARD_FILE, *SIDE_FILES)
     return path
 
 

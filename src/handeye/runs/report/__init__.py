@@ -1,9 +1,9 @@
 """A run as one HTML file that needs nothing else."""
 
-import tempfile
 from pathlib import Path
 
 from handeye.core.errors import SetupError
+from handeye.core.files import whole_file
 from handeye.core.trajectory import Trajectory
 from handeye.runs.report.page import render
 
@@ -14,13 +14,8 @@ def write_report(trajectory: Trajectory, path: Path | None = None) -> Path:
     """Write the report, by default into the run's folder. It appears in one move, and only its owner can read it."""
     path = path or trajectory.path / REPORT_FILE
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            draft = Path(folder) / REPORT_FILE
-            draft.touch(mode=0o600)
-            with draft.open("w", encoding="utf-8", errors="replace") as file:
-                file.writelines(render(trajectory))
-            draft.replace(path)
+        with whole_file(path) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+            file.writelines(render(trajectory))
     except OSError as error:
         raise SetupError(f"Cannot write the report to {path}: {error.strerror}.") from None
     return path
