@@ -43,6 +43,7 @@ def test_a_file_as_people_write_it(config, tmp_path):
     [
         ("max_step = 3", "Did you mean max_steps"),
         ("max_steps = ", "not valid TOML"),
+        ('runs_dir = "D:\\temp"', "control character"),
         ("max_steps = 0", r"handeye\.toml: max_steps"),
         ("max_steps = 1\nmax-steps = 2", "twice"),
         ("max_cost = 1", "input_price"),
@@ -59,7 +60,7 @@ def test_a_wrong_file_names_the_cause(config, text, cause):
 
 def test_another_encoding_is_named(config):
     with pytest.raises(SetupError, match="UTF-8"):
-        Settings.resolve({}, config("max_steps = 3", "utf-16"))
+        Settings.resolve({}, config("start = 'Café'", "cp1252"))
 
 
 def test_a_wrong_variable_is_named(monkeypatch):

@@ -17,6 +17,7 @@ from handeye.dialects.handeye import Handeye
 NOTES = {"observation": "A list.", "progress": "Begun.", "expected": "A form.", "thought": "So.", "conclusion": "Go."}
 SUBTITLES = {
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>Open the menu</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nand save.\n",
+    "SRT": "1\n00:00:01,000 --> 00:00:02,000\nOpen the menu\n \n2\n00:00:02,000 --> 00:00:03,000\nand save.\n",
     "VTT": "WEBVTT\n\nNOTE x\n\n00:01.000 --> 00:02.000 align:start\n<v A>Open the menu\n\n00:02.000 --> 00:03.000\n"
     "Open the menu\nand<00:02.500><c> save.</c>\n",
     "sbv": "0:00:01.000,0:00:02.000\nOpen the menu\n\n0:00:02.000,0:00:03.000\nand save.\n",

@@ -24,7 +24,7 @@ async def sent(server, name, request):
         ("gemini:flash", {}, "Set GEMINI_API_KEY or GOOGLE_API_KEY"),
         ("qwen3-vl:8b", {}, "Unknown provider 'qwen3-vl'.*ollama.*--base-url"),
         ("./missing", {}, "./missing is not a folder"),
-        ("scripted:missing.json", {}, "Cannot read the script missing.json"),
+        ("scripted:missing.json", {}, "Cannot read missing.json"),
         ("owl", {"base_url": "localhost:8000"}, "not a web address"),
         ("owl", {"base_url": "http://localhost:port"}, "not a web address"),
         ("owl", {"base_url": "ws://localhost"}, "not a web address"),

@@ -28,6 +28,7 @@ run = "runs/{fetch}"
 name = "enter"
 run = "runs/{enter}"
 downloaded = "invoices*.csv"
+encoding = "cp1252"
 key = ["Invoice"]
 columns = {{ Number = "Invoice" }}
 """
@@ -151,8 +152,9 @@ def test_the_command_enters_rows_once_from_a_file_or_a_workflow(record, site, tm
     "data",
     [
         'Name,Sum\nZoë,"1,50"\n'.encode(),
-        "Name;Sum;;\r\n\r\n Zoë ;1,50;;\r\n;;;\r\n".encode("cp1252"),
+        "Name;Sum;;\r\n\r\n Zoë ;1,50;;\r\n;;;\r\n".encode(),
         "sep=;\nMy list, March\n\nName;Sum\nZoë;1,50".encode("utf-8-sig"),
+        'Name;Sum\nZoë;="1,50"'.encode(),
         '"Name"\t"Sum"\r\nZoë\t1,50\r\n'.encode("utf-16"),
     ],
 )
@@ -169,6 +171,8 @@ def test_rows_are_read_as_people_save_them(tmp_path, data):
         ("Name,Sum\nZoë,1\nTotal,1", "Line 3.*total"),
         ("Name,Sum\nZoë,#REF!", "REF"),
         ("", "names"),
+        ("Name,Sum\nZoë,4.91512E+12", "rounded"),
+        ("Name,Sum,name\nZoë,1,Ann", "two columns"),
     ],
 )
 def test_rows_that_could_be_misread_are_refused(tmp_path, text, why):
@@ -191,5 +195,6 @@ async def test_rows_are_taken_from_a_screen_only_if_all_are_in_view(browse):
 
 
 def test_a_workflow_of_another_format_is_refused(tmp_path):
+    (path := tmp_path / "daily.toml").write_text(DAILY.format(fetch="a", enter="b").replace("= 1", "= 2"))
     with pytest.raises(handeye.SetupError, match="format"):
-        Workflow.parse(DAILY.format(fetch="a", enter="b").replace("= 1", "= 2"), tmp_path / "daily.toml")
+        Workflow.read(path)

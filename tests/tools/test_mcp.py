@@ -13,7 +13,7 @@ from sse_starlette.sse import AppStatus
 from commands import Command, script
 from handeye.core.errors import SetupError
 from handeye.tools.mcp.client import offered_name
-from handeye.tools.mcp.config import parse_servers
+from handeye.tools.mcp.config import read_servers
 from local_site import Response
 from playing import call, is_running, says, text_of, until
 
@@ -179,7 +179,9 @@ def test_a_file_as_an_editor_saves_it(tmp_path, monkeypatch):
         "a": {"type": "stdio", "command": "x", "args": ["${workspaceFolder}", "${NOT_SET:-d}", 3,], "env": {"N": 1}},
         /* remote */ "b": {"type": "http", "url": "http://b.test:${env:PORT}//mcp", "autoApprove": ["all"]},
     }}"""
-    a, b = parse_servers(text, tmp_path / ".vscode" / "mcp.json")
+    (tmp_path / ".vscode").mkdir()
+    (path := tmp_path / ".vscode" / "mcp.json").write_text(text)
+    a, b = read_servers(path)
     assert (a.args, a.env, a.cwd, b.url) == ((str(tmp_path), "d", "3"), {"N": "1"}, tmp_path, "http://b.test:81//mcp")
 
 
@@ -197,6 +199,7 @@ def test_a_file_as_an_editor_saves_it(tmp_path, monkeypatch):
         ('{"a": {"command": "${input:key}"}}', "a question that an editor asks"),
     ],
 )
-def test_a_wrong_file_names_its_fault(servers, cause):
+def test_a_wrong_file_names_its_fault(servers, cause, tmp_path):
+    (path := tmp_path / "mcp.json").write_text(f'{{"mcpServers": {servers}}}')
     with pytest.raises(SetupError, match=cause):
-        parse_servers(f'{{"mcpServers": {servers}}}', Path("mcp.json"))
+        read_servers(path)

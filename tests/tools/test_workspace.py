@@ -11,8 +11,8 @@ from PIL import Image
 
 import handeye
 from handeye.core.errors import ActionFailed
+from handeye.core.reading import MAX_BYTES
 from handeye.tools.documents import Document
-from handeye.tools.formats import MAX_BYTES
 from handeye.tools.workspace import file_tools
 from papers import encoded, pdf
 from playing import call, said, text_of
@@ -43,9 +43,12 @@ async def read(workspace, data, **arguments):
     ],
 )
 async def test_csv_as_people_save_it(workspace, encoding, text):
-    output = (await read(workspace, text.replace("\n", "\r\n").encode(encoding))).output
-    assert re.sub(r"^\[Not UTF-8.*\n", "", output) == text
-    assert ("guess" in output) != encoding.startswith("utf")
+    data, stated = text.replace("\n", "\r\n").encode(encoding), {}
+    if not encoding.startswith("utf"):
+        with pytest.raises(ActionFailed, match="UTF-8, as line 1 shows"):
+            await read(workspace, data)
+        stated = {"encoding": encoding}
+    assert (await read(workspace, data, **stated)).output == text
 
 
 async def test_a_pdf_gives_its_text_and_its_scans_two_at_a_time(workspace):

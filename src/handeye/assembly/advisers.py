@@ -1,6 +1,5 @@
 """The models beside the one that acts: the roles and the checker."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,11 @@ from handeye.agent.citing import cites_only_what_was_read
 from handeye.agent.claims import Check, Claim
 from handeye.agent.roles.policy import Roles
 from handeye.agent.secrets import Vault
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.settings import Settings
 from handeye.core.errors import SetupError
 from handeye.core.messages import ContextBudget
 from handeye.core.protocols import Model, Policy
+from handeye.core.reading import read_json
 from handeye.models.choose import open_beside, runs_here
 
 ROLES = ("manager", "reflector", "notetaker")
@@ -91,10 +91,6 @@ class Advisers:
 def read_schema(schema: Path | dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
     if not isinstance(schema, Path):
         return schema
-    try:
-        found = json.loads(read_text(schema))
-    except ValueError as error:
-        raise SetupError(f"{schema} is not valid JSON: {error}") from None
-    if not isinstance(found, dict):
+    if not isinstance(found := read_json(schema), dict):
         raise SetupError(f"{schema} must hold a JSON schema, which is an object.")
     return found

@@ -5,8 +5,8 @@ import re
 import warnings
 from pathlib import Path
 
-from handeye.assembly.settings import read_text
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 
 
 def read_prompt(path: Path) -> str:

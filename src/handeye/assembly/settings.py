@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -25,6 +24,7 @@ from handeye.agent.secrets import Secret
 from handeye.core.base import explain, listed
 from handeye.core.errors import SetupError
 from handeye.core.hosts import Host
+from handeye.core.reading import read_toml, respelled
 from handeye.models.cards import recorded_settings
 
 DEFAULT_MODEL = "mPLUG/GUI-Owl-1.5-2B-Instruct"
@@ -45,6 +45,8 @@ T = TypeVar("T")
 
 
 def user_path(path: str | Path) -> Path:
+    if re.search(r"[\0\b\t\n\f\r]", str(path)):  # as "D:\temp\new" has, in TOML and Python
+        raise SetupError(f"The path {str(path)!r} holds a control character. Write it with / in place of \\.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's fails on a name such as ~draft.txt
 
 
@@ -192,28 +194,8 @@ def forget_variables(*kept: str) -> None:
         os.environ.pop(f"HANDEYE_{name.upper()}", None)
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise SetupError(f"{path} is not valid TOML: {error}") from None
-
-
 def read_config(path: Path) -> dict[str, Any]:
-    table = read_toml(path)
-    values = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(values) < len(table):
-        raise SetupError(f"{path} gives one setting twice, in different spellings.")
-    return paths_from(path.parent, values)
+    return paths_from(path.parent, respelled(read_toml(path), path))
 
 
 def paths_from(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:

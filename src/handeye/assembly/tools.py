@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Sequence
 from importlib.util import find_spec
 
 from handeye.agent.secrets import Vault
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.settings import Settings
 from handeye.core.errors import SetupError, missing_extra
 from handeye.core.hosts import endpoint
 from handeye.core.protocols import Lease, Tool
 from handeye.devices import reaper
 from handeye.devices.environment import child_environment, is_sensitive
-from handeye.tools.mcp.config import Server, parse_servers
+from handeye.tools.mcp.config import Server, read_servers
 from handeye.tools.web.providers import SERPER_KEY_VARIABLE, open_provider
 from handeye.tools.web.reach import Reach
 
@@ -26,7 +26,7 @@ class Toolbox:
         self._provider = open_provider(settings.search) if settings.search else None
         if self._provider and not (find_spec("markdownify") and find_spec("ddgs")):
             raise missing_extra("Searching", "search")
-        self._servers = [server for path in settings.mcp for server in parse_servers(read_text(path), path)]
+        self._servers = [server for path in settings.mcp for server in read_servers(path)]
         if self._servers and not find_spec("mcp"):
             raise missing_extra("Using MCP servers", "mcp")
         names = [server.name for server in self._servers]

@@ -11,7 +11,7 @@ from handeye.agent.replay.ledger import Ledger, open_ledger
 from handeye.agent.replay.workflow import Stage, Workflow
 from handeye.assembly.agent import Devices
 from handeye.assembly.replay import Replayer
-from handeye.assembly.settings import read_text, user_path
+from handeye.assembly.settings import user_path
 from handeye.core.trajectory import Outcome, Trajectory
 
 
@@ -34,7 +34,7 @@ class Tally:
 async def run_workflow(path: str | Path, **options: Any) -> Tally:
     """Takes what `run_stages` takes."""
     path = user_path(path)
-    return await run_stages(Workflow.parse(read_text(path), path).stage, ledger_beside(path), **options)
+    return await run_stages(Workflow.read(path).stage, ledger_beside(path), **options)
 
 
 def ledger_beside(path: Path) -> Path:

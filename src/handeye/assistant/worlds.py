@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.settings import Settings
 from handeye.core.errors import SetupError
 from handeye.core.files import write_whole
 from handeye.core.hosts import host_of
@@ -35,7 +35,7 @@ class KeptWorld:
         except Timeout:
             raise SetupError(f"Another assistant is using the sandbox in {home}. Stop that first.") from None
         is_kept = self._path.exists()
-        self.world = World.from_json(read_text(self._path)) if is_kept else World(Variant.of(settings.seed))
+        self.world = World.from_json(self._path.read_text("utf-8")) if is_kept else World(Variant.of(settings.seed))
         self.world.interfaces = {name: each for name, each in self.world.interfaces.items() if name in SYSTEMS}
         self._renderer = Renderer(browser_path=settings.browser_path) if draw else None
         self._with_shell = settings.shell or settings.confined_shell

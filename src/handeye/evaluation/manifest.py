@@ -12,9 +12,10 @@ from pydantic import JsonValue, ValidationError
 
 from handeye.assembly.prompts import read_prompt
 from handeye.assembly.resuming import GO_WITH
-from handeye.assembly.settings import Settings, read_text
+from handeye.assembly.settings import Settings
 from handeye.core.base import Frozen, explain, listed
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 from handeye.core.suites import Published
 from handeye.evaluation.folder import kind_of
 from handeye.models.cards import located

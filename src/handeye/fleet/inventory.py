@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
-from handeye.assembly.settings import read_toml, user_path
+from handeye.assembly.settings import user_path
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder
+from handeye.core.reading import read_toml, respelled
 from handeye.core.suites import Place, Suite
 
 Name = Annotated[str, Field(pattern=r"\S")]
@@ -132,7 +133,7 @@ def machines_of(inventory: str | Path | None, suite: Suite | None = None) -> lis
 
 def read_inventory(path: Path) -> list[Machine]:
     """`[defaults]` holds what each `[[machine]]` has unless it says otherwise."""
-    table = read_toml(path)
+    table = respelled(read_toml(path), path)
     if table.pop("format", 1) != 1:
         raise SetupError(f"{path} has a format that this handeye cannot read. It reads format = 1.")
     defaults, entries = table.pop("defaults", {}), table.pop("machine", [])
@@ -140,7 +141,7 @@ def read_inventory(path: Path) -> list[Machine]:
     if table or not is_well_formed:
         found = f", not {', '.join(table)}" if table else ""
         raise SetupError(f"{path} must hold a [[machine]] for each machine, and may hold one [defaults]{found}.")
-    machines = [_machine(defaults | entry, str(path)) for entry in entries]
+    machines = [_machine(respelled(defaults, path) | respelled(entry, path), str(path)) for entry in entries]
     home = path.resolve().parent
     return [machine.model_copy(update={"folder": home / user_path(machine.folder or "")}) for machine in machines]
 

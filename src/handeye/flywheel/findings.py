@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 from pydantic import ValidationError, model_validator
 
-from handeye.assembly.settings import read_text
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 
 Blame = Literal["model", "environment", "task", "verifier", "unknown"]
 Fault = Literal["knowledge", "confusion", "value", "constraint", "state", "verification", "format"]

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 
 FORMAT = 1
 CARD_FILE = "handeye.json"
@@ -34,7 +35,7 @@ def recorded_settings(name: str) -> dict[str, str | int]:
     if not os.path.isfile(file := Path(located(name)) / CARD_FILE):  # noqa: PTH113 - a name may be no valid path
         return {}
     try:
-        card = Card.model_validate_json(file.read_bytes())
+        card = Card.model_validate_json(read_text(file))
     except ValidationError as error:
         raise SetupError(f"{file} is damaged, or from a newer handeye: {explain(error)}") from None
     if card.format > FORMAT:

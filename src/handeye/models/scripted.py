@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from handeye.core.base import explain
 from handeye.core.errors import ModelError, SetupError
 from handeye.core.messages import Reply, Request
+from handeye.core.reading import read_text
 from handeye.models.text import well_formed
 
 Line = str | Reply | BaseException
@@ -29,9 +30,7 @@ class Scripted:
     def from_file(cls, path: Path) -> Self:
         """Read a JSON list whose items are texts, or objects with the fields of a `Reply`."""
         try:
-            return cls(TypeAdapter(list[str | Reply]).validate_json(path.read_bytes()))
-        except OSError as error:
-            raise SetupError(f"Cannot read the script {path}: {error.strerror}.") from None
+            return cls(TypeAdapter(list[str | Reply]).validate_json(read_text(path)))
         except ValidationError as error:
             raise SetupError(f"The script {path} must be a JSON list of replies: {explain(error)}") from None
 

@@ -1,6 +1,5 @@
-"""Tasks and questions from YAML, JSON Lines or CSV. Values stay as they were written: 007, no and 1.10 are text."""
+"""Tasks and questions from YAML, JSON or CSV. Values stay as they were written: 007, no and 1.10 are text."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
@@ -11,8 +10,8 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from handeye.agent.replay.rows import MAX_BYTES, read_rows
 from handeye.core.base import explain
-from handeye.core.errors import ActionFailed, SetupError
-from handeye.tools.formats import read_text
+from handeye.core.errors import SetupError
+from handeye.core.reading import TOO_DEEP, bounded, parse_json, read_text, repeated, respelled, spelled
 
 T = TypeVar("T")
 Several = Annotated[tuple[T, ...], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
@@ -20,38 +19,51 @@ Words = Annotated[str, Field(pattern=r"\S")]
 Entry = TypeVar("Entry")
 Shape = TypeVar("Shape", bound=BaseModel)
 
+_NOTHING = ("null", "Null", "NULL", "~")
+_CUT_OFF = re.compile(r" +#\w")  # as in: Close issue #12
+
 
 class _TextLoader(yaml.BaseLoader):
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+        end = node.end_mark
+        if _is_unquoted(node) and _CUT_OFF.match(end.buffer or "", end.pointer):
+            raise yaml.MarkedYAMLError(
+                problem="# starts a comment here. Quote the text, or put a space after the #", problem_mark=end
+            )
+        return super().construct_scalar(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        names = [key.value for key, _ in node.value]
-        for key in (key for key, _ in node.value if names.count(key.value) > 1):
-            raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-        return super().construct_mapping(node, deep)
+        mapping = super().construct_mapping(node, deep)
+        if (name := repeated(key.value for key, _ in node.value)) is not None:
+            raise yaml.MarkedYAMLError(problem=f"{name} is given twice", problem_mark=node.start_mark)
+        return mapping | {key.value: "" for key, value in node.value if _is_unquoted(value) and value.value in _NOTHING}
 
 
 def read_records(path: Path, columns: Collection[str]) -> Any:
-    """A list of rows, or whatever a YAML file holds. `columns` tell a table's header from a title above it."""
+    """A list of rows, or whatever YAML or JSON holds. `columns` tell a table's header from a title above it."""
     match path.suffix.lower():
-        case ".csv":
-            return read_rows(path, lambda name: _key(name) in columns, f"They can be: {', '.join(columns)}.")
+        case ".csv" | ".tsv" | ".txt":
+            return read_rows(path, lambda name: spelled(name) in columns, f"They can be: {', '.join(columns)}.")
         case ".jsonl":
-            lines = enumerate(_text(path).split("\n"), 1)
-            return [_json(line, f"Line {number} of {path}") for number, line in lines if line.strip()]
+            lines = enumerate(read_text(path, limit=MAX_BYTES).split("\n"), 1)
+            return [parse_json(line, f"Line {n} of {path}", numbers_as_text=True) for n, line in lines if line.strip()]
+        case ".json":
+            return parse_json(read_text(path, limit=MAX_BYTES), path, numbers_as_text=True)
         case ".yaml" | ".yml":
             try:
-                return yaml.load(_text(path), _TextLoader)
-            except (yaml.YAMLError, RecursionError) as error:
+                return bounded(yaml.load(read_text(path, limit=MAX_BYTES), _TextLoader), path)
+            except RecursionError:
+                raise SetupError(f"{path} {TOO_DEEP}.") from None
+            except yaml.YAMLError as error:
                 raise SetupError(f"{path} is not valid YAML: {error}") from None
-    raise SetupError(f"{path} must be a .yaml, .jsonl or .csv file.")
+    raise SetupError(f"{path} must be a .yaml, .json, .jsonl or .csv file. Save a workbook as CSV UTF-8.")
 
 
 def fields_of(record: Any, where: str) -> dict[str, Any]:
     """With names in one spelling, and without those that were left empty."""
     if not isinstance(record, dict):
         raise SetupError(f"{where} must hold names with their values.")
-    if len({_key(name) for name in record}) < len(record):
-        raise SetupError(f"{where} gives one name twice, in different spellings.")
-    return {_key(name): value for name, value in record.items() if value not in ("", None)}
+    return {name: value for name, value in respelled(record, where).items() if value not in ("", None)}
 
 
 def by_id(rows: Any, path: Path, noun: str, read: Callable[[dict[str, Any], str], Entry]) -> dict[str, Entry]:
@@ -69,16 +81,6 @@ def by_id(rows: Any, path: Path, noun: str, read: Callable[[dict[str, Any], str]
     return entries
 
 
-def read_json(path: Path) -> Any:
-    """Unlike in records, numbers are numbers."""
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not valid JSON: {error}") from None
-
-
 def checked(shape: type[Shape], fields: Any, where: str) -> Shape:
     try:
         return shape.model_validate(fields)
@@ -86,23 +88,5 @@ def checked(shape: type[Shape], fields: Any, where: str) -> Shape:
         raise SetupError(f"{where} is wrong: {explain(error)}") from None
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
-
-
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise SetupError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
-        return read_text(path.read_bytes()).text
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except ActionFailed:
-        raise SetupError(f"{path} is not text.") from None
-
-
-def _json(line: str, where: str) -> Any:
-    try:
-        return json.loads(line, parse_int=str, parse_float=str)
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{where} is not valid JSON: {error}") from None
+def _is_unquoted(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and bool(node.value)

@@ -7,7 +7,8 @@ from pathlib import Path
 from striprtf.striprtf import rtf_to_text
 
 from handeye.core.errors import ActionFailed
-from handeye.tools.formats import MAX_BYTES, open_document
+from handeye.core.reading import MAX_BYTES
+from handeye.tools.formats import open_document, stated_charset, text_of
 
 _TEXT_MEMBERS = {".docx": "word/document.xml", ".odt": "content.xml"}
 _BREAKS = {"p", "br", "div", "li", "tr", "td", "tab", "h", "h1", "h2", "h3", "h4", "title", "line-break"}
@@ -24,12 +25,15 @@ def read_prose(path: Path) -> str:
                 return _Words.of(member.read(MAX_BYTES).decode(errors="replace"))
         except (zipfile.BadZipFile, KeyError, RuntimeError):
             raise ActionFailed("It is damaged, or locked with a password.") from None
-    document = open_document(path.read_bytes(), path.name)
+    data = path.read_bytes()
+    if data.startswith(b"{\\rtf"):  # which escapes all but ASCII, and which WordPad ends with a null
+        return str(rtf_to_text(data.rstrip(b"\0").decode("cp1252", "replace"), errors="replace"))  # type: ignore[no-untyped-call]
+    if suffix in (".html", ".htm", ".enex"):
+        return _Words.of(text_of(data, stated_charset(data)))
+    document = open_document(data, path.name)
     if document.pictures and suffix != ".pdf":
         raise ActionFailed("It is a picture.")
-    if document.text.startswith("{\\rtf"):
-        return str(rtf_to_text(document.text, errors="replace"))  # type: ignore[no-untyped-call]
-    return _Words.of(document.text) if suffix in (".html", ".htm", ".enex") else document.text
+    return document.text
 
 
 class _Words(HTMLParser):

@@ -10,9 +10,10 @@ from pydantic import NonNegativeInt, StrictBool, StrictFloat, StrictInt
 from handeye.core.errors import ActionFailed
 from handeye.core.files import write_whole
 from handeye.core.protocols import Effect
+from handeye.core.reading import MAX_BYTES
 from handeye.core.wording import quoted
 from handeye.tools.documents import Document
-from handeye.tools.formats import MAX_BYTES, open_document
+from handeye.tools.formats import open_document
 from handeye.tools.functions import Tool, Workspace
 
 MAX_WRITTEN_BYTES = 5_000_000
@@ -27,14 +28,15 @@ def list_files(workspace: Workspace, folder: str = ".", start: NonNegativeInt = 
     return Document("\n".join(_entries(path, workspace.resolve()))).part(start)
 
 
-def read_file(workspace: Workspace, path: str, start: NonNegativeInt = 0, find: str = "") -> Effect:
+def read_file(workspace: Workspace, path: str, start: NonNegativeInt = 0, find: str = "", encoding: str = "") -> Effect:
     """Read a text, CSV, XLSX, PDF or picture file in the workspace. Pictures and scanned pages come as images. \
-A long file comes in parts: start is the character to begin at, and find skips to the next place with those words."""
+A long file comes in parts: start is the character to begin at, and find skips to the next place with those words. \
+For text that is not UTF-8, give its encoding, such as cp1252 or gb18030."""
     if not (file := _inside(workspace, path)).is_file():
         raise ActionFailed(f"{quoted(path)} is not a file in the workspace. list_files shows what is.")
     if (size := file.stat().st_size) > MAX_BYTES:
         raise ActionFailed(f"It has {size:,} bytes, and at most {MAX_BYTES // 10**6} MB can be read.")
-    return open_document(file.read_bytes(), file.name).part(start, find)
+    return open_document(file.read_bytes(), file.name, encoding).part(start, find)
 
 
 def write_file(

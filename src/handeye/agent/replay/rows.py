@@ -8,34 +8,29 @@ from collections.abc import Callable
 from pathlib import Path
 
 from handeye.agent.replay.screens import can_scroll
-from handeye.core.errors import ActionFailed, SetupError
+from handeye.core.errors import SetupError
 from handeye.core.observation import Element, Observation
+from handeye.core.reading import read_text, repeated
 from handeye.core.wording import quoted
-from handeye.tools.formats import read_text
 
 MAX_BYTES = 10_000_000
 MAX_TITLE_ROWS = 20
 _NO_VALUE = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|#+)|.*[\x00-\x08\x0b-\x1f].*")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+1[1-9]")  # how Excel saves a number of 12 digits or more
+_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports keep Excel from dropping leading zeros
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 
 Row = dict[str, str]
 
 
-def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") -> list[Row]:
+def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "", encoding: str | None = None) -> list[Row]:
     """The header is the row that names the most wanted columns. Cells stay as they were written, less outer spaces."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise SetupError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
-        text = unicodedata.normalize("NFC", read_text(path.read_bytes()).text)
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except ActionFailed:
-        raise SetupError(f"{path} is not text. Save it as CSV.") from None
+    text = unicodedata.normalize("NFC", read_text(path, encoding, MAX_BYTES))
     heads = [
         (sum(map(is_wanted, cells)), -number, len(cells), separator)
         for separator in _SEPARATORS
-        for number, line in enumerate(text.split("\n")[:MAX_TITLE_ROWS])
+        for number, line in enumerate(text.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS])
         for cells in [[cell.strip().strip('"') for cell in line.split(separator)]]
     ]
     wanted, line, _, separator = max(heads, key=lambda head: head[:3])
@@ -47,11 +42,11 @@ def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") ->
     rows = []
     try:
         header = [cell.strip() for cell in next(reader)]
-        while not header[-1]:
+        while header and not header[-1]:
             header.pop()
-        for name in (name for name in header if name and header.count(name) > 1):
+        if name := repeated(name.casefold() for name in header if name):
             raise SetupError(f"{path} has two columns named {quoted(name)}.")
-        for cells in ([cell.strip() for cell in cells] for cells in reader):
+        for cells in ([_value(cell) for cell in cells] for cells in reader):
             if not any(cells) or cells[: len(header)] == header:
                 continue
             if len(cells) < len(header) or any(cells[len(header) :]):
@@ -63,6 +58,10 @@ def read_rows(path: Path, is_wanted: Callable[[str], bool], advice: str = "") ->
     return rows
 
 
+def _value(cell: str) -> str:
+    return (found[1] if (found := _AS_TEXT.fullmatch(cell.strip())) else cell).strip()
+
+
 def _check(cells: list[str]) -> None:
     """What a spreadsheet adds around its data must not be entered as data."""
     filled = [cell for cell in cells if cell]
@@ -72,6 +71,8 @@ def _check(cells: list[str]) -> None:
         raise csv.Error("it holds only signs or units, so remove it")
     for cell in filter(_NO_VALUE.fullmatch, filled):
         raise csv.Error(f"{quoted(cell)} is not a value to enter")
+    for cell in filter(_ROUNDED.fullmatch, filled):
+        raise csv.Error(f"a spreadsheet has rounded a long number to {cell}, so format its column as text")
 
 
 def rows_on(seen: Observation, pattern: str) -> list[Row]:

@@ -1,7 +1,6 @@
 """The workflow file: runs in a chain, each once or once for each new row."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from handeye.agent.replay.script import Script
 from handeye.agent.replay.words import name_key
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError
+from handeye.core.reading import WrongEncoding, read_toml
 from handeye.core.trajectory import Trajectory
 from handeye.core.wording import quoted
 
@@ -25,6 +25,7 @@ class Stage(Frozen):
     rows: Path | None = None  # a CSV file
     downloaded: str | None = None  # a pattern for CSV files in the workspace of the last stage without rows
     on_screen: str | None = None  # a pattern for the lines of that stage's last screen
+    encoding: str | None = None  # of those files, if it is not UTF-8
     columns: dict[str, str] = Field(default_factory=dict)  # for each parameter that is named otherwise
     key: tuple[str, ...] = ()  # the columns that tell rows apart
     answer: bool = False
@@ -76,7 +77,10 @@ class Stage(Frozen):
         def is_wanted(name: str) -> bool:
             return name_key(name) in named or any(name_key(name) == name_key(each) for each in script.parameters)
 
-        return [row for file in files for row in read_rows(file, is_wanted, script.offer)]
+        try:
+            return [row for file in files for row in read_rows(file, is_wanted, script.offer, self.encoding)]
+        except WrongEncoding as error:
+            raise SetupError(f'{error} A workflow\'s stage can name another, as in encoding = "cp1252".') from None
 
     def _values(self, script: Script, row: Row) -> dict[str, str]:
         renamed = set(map(name_key, self.columns.values()))
@@ -109,12 +113,10 @@ class Workflow(Frozen):
         return self
 
     @classmethod
-    def parse(cls, text: str, path: Path) -> Self:
+    def read(cls, path: Path) -> Self:
         """Its paths count from the file's folder."""
         try:
-            workflow = cls.model_validate(tomllib.loads(text))
-        except tomllib.TOMLDecodeError as error:
-            raise SetupError(f"{path} is neither a run's folder nor valid TOML: {error}") from None
+            workflow = cls.model_validate(read_toml(path))
         except ValidationError as error:
             raise SetupError(f"Wrong workflow in {path}: {explain(error)}") from None
         stages = (

@@ -13,8 +13,10 @@ from starlette.routing import Route
 
 from handeye.assistant.signals.polled import Receive
 from handeye.core.base import explain
+from handeye.core.errors import SetupError
 from handeye.core.files import write_whole
 from handeye.core.listening import listening
+from handeye.core.reading import decoded, read_text
 
 PORT = 8764
 TOKEN_FILE = "webhook-token"
@@ -33,14 +35,16 @@ async def serve(port: int, home: Path, receive: Receive) -> None:
 
     async def take(request: Request) -> JSONResponse:
         try:
-            posted = Posted.model_validate_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
+            posted = Posted.model_validate_json(decoded(await request.body(), "The body"))
+        except SetupError as error:
+            return JSONResponse({"error": str(error)}, 400)
         except ValidationError as error:
             return JSONResponse({"error": explain(error)}, 400)
         return JSONResponse({"stored": bool(receive(posted.app, posted.title, posted.text))})
 
-    if not ((file := home / TOKEN_FILE).exists() and file.read_text("utf-8").strip()):
+    if not ((file := home / TOKEN_FILE).exists() and read_text(file).strip()):
         write_whole(file, secrets.token_urlsafe(24))
     app = Starlette(routes=[Route("/", take, methods=["POST"])])
-    async with listening(app, port, token=file.read_text("utf-8").strip()) as address:
+    async with listening(app, port, token=read_text(file).strip()) as address:
         logger.info("The webhook is %s, and its bearer token is in %s", address.partition("?")[0], file)
         await asyncio.Future()

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, ValidationError
 
-from handeye.assembly.settings import read_text
 from handeye.core.base import explain
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 
 MAP_FILE = "map.json"
 MAX_PATH = 4

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from handeye.core.base import explain
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_text
 from handeye.sandbox.app import APPS, App
 from handeye.sandbox.declared.format import Declaration, DeclaredTask, Pick
 from handeye.sandbox.declared.posing import Posing
@@ -23,11 +24,9 @@ from handeye.sandbox.world import SEEDERS
 
 def read(path: Path) -> Declaration:
     try:
-        return Declaration.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        return Declaration.model_validate_json(read_text(path))
     except ValidationError as error:
         raise SetupError(f"Cannot load {path}: {explain(error)}") from None
-    except (OSError, UnicodeDecodeError) as error:
-        raise SetupError(f"Cannot load {path}: {getattr(error, 'strerror', 'it is not UTF-8 text')}.") from None
 
 
 def install(declaration: Declaration) -> list[Template]:

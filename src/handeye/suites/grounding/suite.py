@@ -124,7 +124,15 @@ class Still:
 def _lossless(path: Path) -> Frame:
     upright = as_seen(path)
     with Image.open(path) as stored:
-        if stored.format in ("PNG", "JPEG") and stored.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+        is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        if stored.format in ("PNG", "JPEG") and is_upright and _is_plain(stored):
             return Frame.from_bytes(path.read_bytes())
     upright.save(png := io.BytesIO(), "PNG")
     return Frame.from_bytes(png.getvalue())
+
+
+def _is_plain(image: Image.Image) -> bool:
+    """Whether every reader of it sees the same colours."""
+    if image.mode == "RGBA":
+        return image.getchannel("A").getextrema() == (255, 255)
+    return image.mode in ("RGB", "L", "P") and not image.has_transparency_data

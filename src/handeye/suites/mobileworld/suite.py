@@ -17,7 +17,7 @@ from handeye.suites.mobileworld.catalog import Entry, read_catalog
 from handeye.suites.mobileworld.phone import SERIAL, Phone, SimulatedUser, step
 from handeye.suites.remote import Server
 from handeye.suites.reported import reported
-from handeye.tools.mcp.config import parse_servers
+from handeye.tools.mcp.config import read_servers
 
 DEFINITIONS = "src/mobile_world/tasks/definitions"
 FILES = Pinned.of_github(
@@ -123,10 +123,7 @@ class Session:
 
         servers = []
         if path := values_of(self._place, Values).mcp:
-            try:
-                servers = parse_servers(path.expanduser().read_text(encoding="utf-8-sig"), path.expanduser())
-            except (OSError, UnicodeDecodeError) as error:
-                raise SetupError(f"Cannot read the MCP servers of {self._place.machine}: {error}") from None
+            servers = read_servers(path.expanduser())
         servers = [server for server in servers if server.name.lower() in self._entry.servers]
         if missing := self._entry.servers - {server.name.lower() for server in servers}:
             raise Unavailable(

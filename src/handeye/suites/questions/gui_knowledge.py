@@ -5,11 +5,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from handeye.core.errors import SetupError
+from handeye.core.reading import read_json
 from handeye.core.suites import Provisions
 from handeye.suites.downloads import fingerprint
 from handeye.suites.questions.base import Question, QuestionSet
 from handeye.suites.questions.choices import chosen, lettered
-from handeye.suites.records import Several, checked, read_json
+from handeye.suites.records import Several, checked
 
 WHERE = "https://huggingface.co/datasets/KendrickShi/GUI-Knowledge-Bench"
 YES_OR_NO = ("yes", "no", "unknown")

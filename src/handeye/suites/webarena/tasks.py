@@ -9,7 +9,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from handeye.core.errors import SetupError
-from handeye.suites.records import checked, read_json
+from handeye.core.reading import read_json
+from handeye.suites.records import checked
 from handeye.suites.webarena.helpers import CALL, parse_call
 
 SCRIPTS = ("document.", "[...document.")

@@ -10,7 +10,9 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError, model_val
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError, missing_extra
 from handeye.core.hosts import endpoint
+from handeye.core.reading import TOO_DEEP, bounded, read_text
 
+MAX_BYTES = 1_000_000  # JSON with comments is slow to read
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^{}]*?)(?::-([^{}]*))?\}")
 _EXAMPLE = '{"mcpServers": {"time": {"command": "mcp-server-time"}}}'
 
@@ -42,15 +44,17 @@ class Server(Frozen):
         return self
 
 
-def parse_servers(text: str, path: Path) -> list[Server]:
+def read_servers(path: Path) -> list[Server]:
     """The servers that are not disabled. Comments and trailing commas are fine."""
     try:
         import json5
     except ImportError:
         raise missing_extra("Using MCP servers", "mcp") from None
     try:
-        table = json5.loads(text, allow_duplicate_keys=False)
-    except (ValueError, RecursionError) as error:
+        table = bounded(json5.loads(read_text(path, limit=MAX_BYTES), allow_duplicate_keys=False), path)
+    except RecursionError:
+        raise SetupError(f"{path} {TOO_DEEP}.") from None
+    except ValueError as error:
         raise SetupError(f"{path} is not valid JSON: {str(error).replace('<string>:', 'line ')}") from None
     match table:
         case {"mcpServers": dict(entries)} | {"servers": dict(entries)} | {"mcp": {"servers": dict(entries)}} if (

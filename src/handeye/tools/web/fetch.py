@@ -11,7 +11,7 @@ import httpx2
 
 from handeye.core.errors import ActionFailed
 from handeye.core.hosts import endpoint
-from handeye.tools.formats import MAX_BYTES
+from handeye.core.reading import MAX_BYTES
 from handeye.tools.web.reach import Reach
 
 MAX_HOPS = 10

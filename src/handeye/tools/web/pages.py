@@ -5,12 +5,11 @@ import re
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
-from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 from handeye.core.errors import ActionFailed
 from handeye.tools.documents import Document
-from handeye.tools.formats import open_document, read_text
+from handeye.tools.formats import open_document, stated_charset, text_of
 from handeye.tools.web.fetch import Fetched
 
 MAX_HTML_BYTES = 10_000_000
@@ -32,14 +31,16 @@ def open_page(page: Fetched) -> Document:
         return open_document(page.data)
     if "html" in page.kind or _MARKUP.match(page.data):
         return _from_html(page)
-    return read_text(page.data, page.charset) if page.kind.startswith("text/") else open_document(page.data)
+    if page.kind.startswith("text/"):
+        return Document(text_of(page.data, page.charset, "replace"))
+    return open_document(page.data)
 
 
 def _from_html(page: Fetched) -> Document:
     """All of its text, menus last. Guessing at the main text would lose what stands in a list, table or footer."""
     if len(page.data) > MAX_HTML_BYTES:
         raise ActionFailed(f"It is over the limit of {MAX_HTML_BYTES // 10**6} MB for a web page.")
-    soup = BeautifulSoup(read_text(page.data, page.charset or _stated_charset(page.data)).text, "lxml")
+    soup = BeautifulSoup(text_of(page.data, page.charset or stated_charset(page.data), "replace"), "lxml")
     title = soup.title.get_text() if soup.title else ""
     for tag in soup.find_all(_NOT_TEXT):
         tag.extract()
@@ -59,12 +60,3 @@ def _from_html(page: Fetched) -> Document:
     if not (text := re.sub(r"\n\s*\n", "\n\n", text).strip()):
         raise ActionFailed("It has no text without its scripts. A browser may be able to show it.")
     return Document(text, title)
-
-
-def _stated_charset(data: bytes) -> str | None:
-    name = EncodingDetector.find_declared_encoding(data, is_html=True)
-    try:
-        b"a".decode(name or "", "replace")
-    except (LookupError, ValueError):
-        return None
-    return name
