@@ -64,10 +64,8 @@ class Terminal:
             if self._out_of_step:
                 return None
             typed = os.isatty(source)
-            if typed and sys.platform != "win32":
-                import termios
-
-                termios.tcflush(source, termios.TCIFLUSH)  # keys pressed earlier must not answer this question
+            if typed:
+                _forget_keys(source)
             print(f"\n{printable(prompt)}\n> ", end="", file=sys.stderr, flush=True)
             timeout = self._timeout if typed or self._timeout is None else min(self._timeout, PIPE_SECONDS)
             try:
@@ -93,9 +91,28 @@ async def _read_line(source: int) -> str | None:
     return line.decode(sys.stdin.encoding, errors="replace").strip() if line else None
 
 
-def _has_input(source: int) -> bool:
+def _forget_keys(source: int) -> None:
+    """Those pressed earlier must not answer this question."""
     if sys.platform == "win32":
         import msvcrt
 
-        return not os.isatty(source) or msvcrt.kbhit()
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(source, termios.TCIFLUSH)
+
+
+def _has_input(source: int) -> bool:
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        if os.isatty(source):
+            return msvcrt.kbhit()
+        try:
+            return any(_winapi.PeekNamedPipe(msvcrt.get_osfhandle(source)))
+        except OSError:  # a file, or a pipe that has ended: reading will not wait
+            return True
     return bool(select.select([source], [], [], 0)[0])

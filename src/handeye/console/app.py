@@ -1,6 +1,7 @@
 """The web application, put together."""
 
 import contextlib
+import mimetypes
 import os
 import re
 import threading
@@ -32,6 +33,7 @@ def application(console: Console) -> FastAPI:
     app.include_router(api.router)
     for pages in (layout, tasks, runs, assistant, jobs):
         app.include_router(pages.router, dependencies=BY_NO_AGENT, include_in_schema=False)
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it text, which no browser would run
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     for kind in (HandeyeError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refusal)

@@ -2,6 +2,14 @@
 
 import os
 import re
+import subprocess
+import sys
+
+# Windows ignores `start_new_session`. There, these `creationflags` keep the terminal's Ctrl-C from a child.
+if sys.platform == "win32":
+    APART = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    APART = 0
 
 _SENSITIVE = re.compile(
     r"^HANDEYE_|((^|_)(KEY|PASS|PAT)|_PWD|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|$)",

@@ -22,6 +22,7 @@ def watching(environment: dict[str, str]) -> Iterator[str]:
         stderr=subprocess.DEVNULL,
         env=environment,
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # on Windows, so that it outlives the terminal
     ) as watcher:
         try:
             yield mark

@@ -17,7 +17,7 @@ from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.observation import Observation, Target
 from handeye.core.protocols import Device, Effect
 from handeye.devices import reaper
-from handeye.devices.environment import child_environment
+from handeye.devices.environment import APART, child_environment
 from handeye.devices.transcript import Transcript, outcome
 
 TEMPORARY_BYTES = 500_000_000  # a confined command's /tmp, which is held in memory
@@ -112,6 +112,7 @@ class WithShell:
                 cwd=self._workspace,
                 env=base | {reaper.MARK: mark, "PAGER": "cat", "GIT_PAGER": "cat", "TERM": "dumb"},
                 start_new_session=True,
+                creationflags=APART,
             )
         except (OSError, ValueError) as error:
             raise ActionFailed(f"The command could not be started: {error}") from None

@@ -14,7 +14,7 @@ import psutil
 
 from handeye.core.errors import DeviceError, SetupError
 from handeye.core.suites import Place, Suite
-from handeye.devices.environment import child_environment
+from handeye.devices.environment import APART, child_environment
 from handeye.fleet.inventory import Machine, PartKind
 
 SAID_BYTES = 400
@@ -60,6 +60,7 @@ async def _run(what: str, command: str, folder: Path | None, variables: dict[str
             cwd=folder,
             env=child_environment() | variables,
             start_new_session=True,
+            creationflags=APART,
         )
         try:
             status = await process.wait()

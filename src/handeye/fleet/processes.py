@@ -20,6 +20,7 @@ from typing import Any
 
 import psutil
 
+from handeye.devices.environment import APART
 from handeye.fleet.calls import CANCEL_SECONDS, Lost
 
 WORKER_BYTES = 2**30  # with a browser of its own
@@ -27,7 +28,9 @@ _START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name
 
 
 def room_for_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
     return min(cores, psutil.virtual_memory().available // WORKER_BYTES)
 
 
@@ -81,7 +84,7 @@ async def launch(resource: str = "") -> AsyncIterator[_Pipe]:
         command = sys.executable, "-P", "-c", _START, json.dumps(list(map(str, sys.path))), str(listener.address)
         # In a session of its own, as Ctrl-C is the coordinator's to act on.
         process = await asyncio.create_subprocess_exec(
-            *command, stdin=subprocess.PIPE, stdout=2, start_new_session=True
+            *command, stdin=subprocess.PIPE, stdout=2, start_new_session=True, creationflags=APART
         )
         accepted = threading.Event()
 

@@ -3,6 +3,7 @@
 import os
 import stat
 import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -80,6 +81,7 @@ def _write(world: World, home: Path) -> None:
 
 def _read(home: Path) -> tuple[dict[str, bytes], set[str]]:
     """The files, and the folders with none in them. No link is followed: it could point anywhere on this machine."""
+    assert sys.platform != "win32"  # which has no bubblewrap
     files: dict[str, bytes] = {}
     bare: set[str] = set()
     room, entries = MAX_BYTES, 0
@@ -107,6 +109,7 @@ def _relative(path: Path, home: Path) -> str:
 
 
 def _open_plain(folder: int, name: str, flags: int) -> int:
+    assert sys.platform != "win32"
     return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
 
 

@@ -39,7 +39,7 @@ async def monitor(receive: Receive) -> None:
         rule = f"type='method_call',interface='{_SERVICE}',member='Notify'"
         await _call(bus, "org.freedesktop.DBus", ".Monitoring", "BecomeMonitor", "asu", [[rule], 0])
         with contextlib.suppress(EOFError):
-            await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
+            await bus.wait_for_disconnect()  # type: ignore[no-untyped-call, unused-ignore]
     raise DeviceError("The session bus has closed.")
 
 

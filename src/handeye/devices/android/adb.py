@@ -7,6 +7,7 @@ import secrets
 import shutil
 import struct
 import subprocess
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Self
@@ -235,7 +236,7 @@ def _to_server() -> Awaitable[Stream]:
     """Found as the adb program finds it."""
     default = f"tcp:{os.environ.get('ANDROID_ADB_SERVER_PORT', 5037)}"
     kind, _, address = os.environ.get("ADB_SERVER_SOCKET", default).partition(":")
-    if kind == "localfilesystem":
+    if sys.platform != "win32" and kind == "localfilesystem":
         return asyncio.open_unix_connection(address, limit=2**20)
     host, _, port = address.rpartition(":")
     if kind != "tcp" or not port.isdecimal():

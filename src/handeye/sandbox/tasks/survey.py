@@ -9,8 +9,9 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Any
 
 from handeye.sandbox import catalog, shell
 from handeye.sandbox.renderer import Renderer
@@ -78,7 +79,7 @@ class Survey:
                     each.cancel()
 
 
-def _end_with(lifeline: Connection) -> None:
+def _end_with(lifeline: Any) -> None:
     """A worker ends when its parent closes the other end or is killed, and its browser ends with it."""
 
     def watch() -> None:

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+assert sys.platform == "linux"
+
 UNICODE = 0x1000000  # added to a character, gives its X keysym, except that those of Latin-1 are their own
 KEPT_BYTES = 100_000  # of a command's output at its start, and again at its end
 MCP_PORT = 9292
