@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich import progress
 
-from handeye.cli.output import messages, say
+from handeye.cli.output import how_to_resume, messages, say
 from handeye.core.trajectory import Verdict
 
 
@@ -35,5 +35,5 @@ class Count:
                 yield
         except BaseException:
             if self._folder:
-                say(f"To go on from here, run the same command with --out {self._folder}")
+                say(how_to_resume(self._folder))
             raise

@@ -1,6 +1,7 @@
 """handeye demo"""
 
 import random
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +10,9 @@ from handeye.cli import options
 from handeye.cli.options import option
 
 if TYPE_CHECKING:
+    from handeye.agent.episode import Episode
     from handeye.core.trajectory import Trajectory
+    from handeye.runs.events import Event
 
 SEEDS = 10**6
 # Those of the starter suite at which the model is surest.
@@ -30,8 +33,11 @@ def command(
     """Watch the starter model do a verified task on the sandbox phone. It needs no key, download or device."""
     from handeye.cli.output import command_output, say, until_stopped
     from handeye.cli.run import summary
+    from handeye.core.errors import missing_extra
 
     with command_output(as_json) as output:
+        if not find_spec("torch"):
+            raise missing_extra("The demo's model", "local")
         seed = random.randrange(SEEDS) if seed is None else seed
         run = until_stopped(_play(seed, options.given(context, "seed", "as_json")))
         output.result(*summary(run))
@@ -53,15 +59,18 @@ async def _play(seed: int, settings: dict[str, Any]) -> "Trajectory":
     from handeye.runs.report import write_report
 
     progress = Progress()
+
+    def show(episode: "Episode", event: "Event") -> None:
+        if not progress.path:
+            say(("Task: ", "bold"), episode.task.instruction, (f"  (seed {seed})", "dim"))
+        progress(episode, event)
+
     forget_variables("browser_path", "runs_dir")  # the others are meant for the user's own model and tasks
-    async with Agent("starter", on_event=progress, **settings) as agent, contextlib.AsyncExitStack() as cleanup:
+    async with Agent("starter", on_event=show, **settings) as agent, contextlib.AsyncExitStack() as cleanup:
         suite = open_suite("starter:phone", agent.settings)
         cleanup.push_async_callback(suite.close)
         cleanup.callback(progress.pause)
         task = Task(instruction="", suite="starter:phone", id=random.Random(seed).choice(TEMPLATES), seed=seed)
-        lease = await (environment := suite.environment(task)).reset()
-        await environment.release()
-        say(("Task: ", "bold"), lease.task.instruction, (f"  (seed {seed})", "dim"))
         rollout = await roll_out(agent, suite, task, max_steps=suite.max_steps)
     if not rollout.trajectory:
         raise DeviceError(rollout.verdict.reason)

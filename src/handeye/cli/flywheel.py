@@ -34,11 +34,10 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find a model's weaknesses, train them away, and keep the result if it is better."""
-    from handeye.cli.output import command_output, say
+    from handeye.cli.output import command_output, how_to_resume
 
     with command_output(as_json) as output:
         train.require_training()
-        from handeye.core.errors import SetupError
         from handeye.evaluation.folder import new_name
         from handeye.flywheel.loop import run_flywheel
         from handeye.flywheel.recipe import Flywheel
@@ -47,15 +46,9 @@ def command(
         of_the_runs = {name: str(given.pop(name)) for name in _OF_THE_RUNS if name in given}
         recipe = Flywheel.read(**given)
         out = out or Path("models", new_name("flywheel"))
-        again = f"To go on from here, run the same command with --out {out}"
-        try:
-            with train.watching() as watch:
-                outcome = run_flywheel(recipe.model_copy(update={"agent": recipe.agent | of_the_runs}), out, watch)
-        except BaseException as error:
-            if out.exists() and not isinstance(error, SetupError):
-                say(again)
-            raise
-        last = again if outcome.rounds[-1].status == "review" else f"The best model is {outcome.model}"
+        with train.watching(out) as watch:
+            outcome = run_flywheel(recipe.model_copy(update={"agent": recipe.agent | of_the_runs}), out, watch)
+        last = how_to_resume(out) if outcome.rounds[-1].status == "review" else f"The best model is {outcome.model}"
         fields = {"path": str(outcome.path), "model": outcome.model, "rounds": list(map(_fields, outcome.rounds))}
         output.result(fields, "\n".join([*(_told(each, recipe.causes) for each in outcome.rounds), last]))
 

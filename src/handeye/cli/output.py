@@ -8,6 +8,7 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterator
+from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -27,6 +28,10 @@ def say(*parts: str | tuple[str, str]) -> None:
     """Write a line to standard error. A part is text, or text and its style; none is read as markup."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     messages.print(Text.assemble(*((printable(text), style) for text, style in styled)))
+
+
+def how_to_resume(out: Path) -> str:
+    return f"To go on from here, run the same command with --out {out}"
 
 
 class Output:
@@ -98,7 +103,11 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
 @contextlib.contextmanager
 def _on_stop(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
     """Being told to end, or losing the terminal, is the same as Ctrl-C. What is ignored, as under nohup, stays so."""
-    numbers = [signal.SIGINT, signal.SIGTERM, *([] if sys.platform == "win32" else [signal.SIGHUP])]
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform == "win32":
+        numbers.append(signal.SIGBREAK)
+    else:
+        numbers.append(signal.SIGHUP)
     with contextlib.ExitStack() as restore:
         for number in numbers:
             if signal.getsignal(number) is not signal.SIG_IGN:

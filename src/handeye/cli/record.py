@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Demonstrate a task by hand, on a live screen in your browser."""
     from handeye.cli.output import command_output, until_stopped
-    from handeye.cli.run import summary
+    from handeye.cli.run import exit_after, summary
     from handeye.core.errors import SetupError
 
     with command_output(as_json) as output:
@@ -42,7 +42,7 @@ def command(
             raise SetupError(live.error)
         run = live.episode.trajectory()
         output.result(*summary(run))
-    raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
+    raise exit_after(run.outcome, run.verified)
 
 
 async def _record(

@@ -7,7 +7,7 @@ import typer
 
 from handeye.cli import options
 from handeye.cli.options import option
-from handeye.cli.run import summary
+from handeye.cli.run import exit_after, summary
 
 if TYPE_CHECKING:
     from handeye.assembly.workflows import Tally
@@ -91,7 +91,7 @@ def command(
         finally:
             progress.pause()
         output.result(fields, text)
-    raise typer.Exit(0 if fields["outcome"] == "done" and fields["verified"] is not False else 1)
+    raise exit_after(fields["outcome"], fields["verified"])
 
 
 async def _once(run: Path, values: dict[str, str], answer: bool, settings: dict[str, Any]) -> tuple[Any, str]:

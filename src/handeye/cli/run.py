@@ -28,7 +28,7 @@ def command(
     with command_output(as_json) as output:
         run = _carry_out(task, resume, options.given(context, "task", "resume", "as_json"))
         output.result(*summary(run))
-    raise typer.Exit(0 if run.outcome == "done" and run.verified is not False else 1)
+    raise exit_after(run.outcome, run.verified)
 
 
 def _carry_out(task: str | None, past: Path | None, settings: dict[str, Any]) -> "Trajectory":
@@ -58,6 +58,10 @@ def _carry_out(task: str | None, past: Path | None, settings: dict[str, Any]) ->
         return load_run(progress.path)
     finally:
         progress.pause()
+
+
+def exit_after(outcome: str, verified: bool | None) -> typer.Exit:
+    return typer.Exit(0 if outcome == "done" and verified is not False else 1)
 
 
 def summary(run: "Trajectory") -> tuple[dict[str, Any], str]:

@@ -2,10 +2,8 @@
 
 import contextlib
 import json
-import secrets
 import time
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -109,11 +107,12 @@ def require_training() -> None:
 
 
 @contextlib.contextmanager
-def watching() -> Iterator["Watcher"]:
-    """A progress bar on a terminal, and a line now and then anywhere else."""
+def watching(out: Path) -> Iterator["Watcher"]:
+    """A progress bar on a terminal, and a line now and then anywhere else. If it is cut short, how to go on."""
     from rich import progress
 
-    from handeye.cli.output import messages, say
+    from handeye.cli.output import how_to_resume, messages, say
+    from handeye.core.errors import SetupError
 
     columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn())
     bar = progress.Progress(*columns, "{task.description}", console=messages, disable=not messages.is_terminal)
@@ -127,16 +126,22 @@ def watching() -> Iterator["Watcher"]:
             said = time.monotonic()
             say(f"{done:4.0%}  {words}")
 
-    with bar:
-        yield watch
+    try:
+        with bar:
+            yield watch
+    except BaseException as error:
+        if out.exists() and not isinstance(error, SetupError):
+            say(how_to_resume(out))
+        raise
 
 
 def _train(context: typer.Context, recipe_class: str, function: str) -> None:
-    from handeye.cli.output import command_output, say
+    from handeye.cli.output import command_output
 
     with command_output(context.params["as_json"]) as output:
         require_training()
         from handeye.core.errors import SetupError
+        from handeye.evaluation.folder import new_name
         from handeye.training import recipes
         from handeye.training.job import is_first_process, is_one_of_many
 
@@ -146,15 +151,10 @@ def _train(context: typer.Context, recipe_class: str, function: str) -> None:
             return _show(recipe, output)
         if is_one_of_many() and not context.params["out"]:
             raise SetupError("Several processes need --out, so that they agree on a folder.")
-        new = Path("models", f"{recipe.kind}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-        out, (module, _, name) = Path(context.params["out"] or new), function.rpartition(".")
-        try:
-            with watching() as watch:
-                model: Path = getattr(import_module(f"handeye.training.{module}"), name)(recipe, out, watch)
-        except BaseException as error:
-            if out.exists() and not isinstance(error, SetupError):
-                say(f"To go on from the last checkpoint, run the same command with --out {out}")
-            raise
+        out = Path(context.params["out"] or Path("models", new_name(recipe.kind)))
+        module, _, name = function.rpartition(".")
+        with watching(out) as watch:
+            model: Path = getattr(import_module(f"handeye.training.{module}"), name)(recipe, out, watch)
         if is_first_process():
             pages = "".join(f"Curves: {page}\n" for page in sorted(out.resolve().rglob("summary.html")))
             output.result({"path": str(out.resolve()), "model": str(model)}, f"{pages}Use it with --model {model}")

@@ -93,7 +93,7 @@ def run(
     ray: str | None = None,
 ) -> None:
     """Run the stage that `build` imports and makes, and report on it."""
-    from handeye.cli.output import command_output, say, until_stopped
+    from handeye.cli.output import command_output, how_to_resume, say, until_stopped
 
     bar = progress_bar()
     row = bar.add_task("", total=count)
@@ -117,7 +117,7 @@ def run(
                 summary = until_stopped(work)
         except BaseException:
             if has_begun:
-                say(f"To go on from here, run the same command with --out {path}")
+                say(how_to_resume(path))
             raise
         kinds = ", ".join(f"{number:,} {kind}" for kind, number in summary.kinds.items())
         details = "; ".join(filter(None, [kinds, f"{summary.steps:,} steps" * bool(summary.steps)]))
