@@ -1,19 +1,18 @@
 """One site that stands in for all. It shows whatever the present case says that its pages show."""
 
-import contextlib
 import io
 import json
 import random
 import re
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from PIL import Image
 
+from server import Responder, listening
 from web_scorers.cases import Case
 
 WRONG_SIDE = 48  # by which the stand-in judges tell the wrong picture
@@ -125,11 +124,10 @@ def picture_of(case: Case, path: str, folder: Path) -> bytes:
     return file.getvalue()
 
 
-@contextlib.contextmanager
-def serve(cases: Sequence[Case], folder: Path) -> Iterator[str]:
+def serve(cases: Sequence[Case], folder: Path) -> AbstractContextManager[str]:
     """Yields its origin. /case/N makes that case the present one."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(Responder):
         present = 0
 
         def do_GET(self) -> None:
@@ -144,21 +142,8 @@ def serve(cases: Sequence[Case], folder: Path) -> Iterator[str]:
                 kind, body = "image/png", picture_of(case, path, folder)
             else:
                 kind, body = "text/html; charset=utf-8", page_of(case, path).encode()
-            with contextlib.suppress(ConnectionError):
-                self.send_response(200)
-                self.send_header("Content-Type", kind)
-                self.send_header("Cache-Control", "no-store")
-                self.end_headers()
-                self.wfile.write(body)
+            self.respond(kind, [body])
 
         do_POST = do_GET
 
-        def log_message(self, *_: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    return listening(Handler)
