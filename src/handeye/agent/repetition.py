@@ -3,36 +3,56 @@
 import re
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 from PIL import ImageChops
 
-from handeye.core.actions import Action, Wait
-from handeye.core.frames import Frame
-from handeye.core.geometry import Box
-from handeye.core.observation import Element, Observation
+from handeye.core.actions import Wait, aims
+from handeye.core.geometry import Point, to_pixel
+from handeye.core.observation import Observation
 from handeye.core.trajectory import Step
-from handeye.core.wording import without_clocks
+from handeye.core.wording import clocks_in, without_clocks
 
 MAX_CYCLE = 5
 WARN_AT = 3  # times round a cycle
 STOP_AT = 5
 _CELL = 16  # pixels
-_NOISE = 12  # grey levels
+_NOISE = 12  # grey levels, in a cell
+_INK = 64  # grey levels, in a pixel
 _RESTLESS_CELLS = 12  # a clock, a caret or a spinner changes no more cells than this
-_BESIDE = 100  # pixels
-_SETTABLE_TIME = re.compile(r"(?<![\d:])\d{1,2}:\d\d(?![\d:])")
+_BESIDE = 150  # pixels
+_CARET = 4  # pixels wide
 
 
 @dataclass(frozen=True)
 class _Move:
-    actions: tuple[Action, ...]
-    text: int  # a hash of all that the screen and the results said
-    frame: Frame | None
+    step: Step
+    seen: Observation
+
+    @cached_property
+    def text(self) -> int:
+        """A hash of all that the screen and the results said. Few moves need it: most differ in their actions."""
+        step, seen = self.step, self.seen
+        elements = [(each.role, without_clocks(each.label), each.value, each.states) for each in seen.elements]
+        places = [each.box[:2] for each in seen.elements if each.is_interactive]
+        said = [(result.status, result.output, [image.hash for image in result.images]) for result in step.results]
+        return hash(repr((seen.location, seen.dialog, elements, places, said)))
+
+    @cached_property
+    def times(self) -> list[str]:
+        return [time for each in self.seen.elements for time in clocks_in(each.label)]
+
+    @property
+    def blind_points(self) -> list[Point]:
+        """Where it acted, if no element tells what is there."""
+        on_canvas = any(result.target and result.target.role == "canvas" for result in self.step.results)
+        points = [aim.point for action in self.step.decision.actions for aim in aims(action) if aim.point]
+        return points if on_canvas or not self.seen.elements else []
 
 
 class Repetition:
     def __init__(self) -> None:
-        self._moves: deque[_Move] = deque(maxlen=MAX_CYCLE)
+        self._moves: deque[_Move] = deque(maxlen=2 * MAX_CYCLE)
         self._streaks = dict.fromkeys(range(1, MAX_CYCLE + 1), 0)  # by cycle length: steps that repeated an earlier one
 
     def rounds(self, step: Step, seen: Observation) -> int:
@@ -42,34 +62,41 @@ class Repetition:
             return 0
         if all(isinstance(action, Wait) for action in step.decision.actions):
             return 0  # waiting for a long job is no loop; the step limit bounds it
-        elements = [(each.role, _steady_label(each, step), each.value, each.states) for each in seen.elements]
-        places = [each.box[:2] for each in seen.elements if each.is_interactive]
-        said = [(result.status, result.output, [image.hash for image in result.images]) for result in step.results]
-        move = _Move(
-            step.decision.actions, hash(repr((seen.location, seen.dialog, elements, places, said))), seen.frame
-        )
+        move = _Move(step, seen)
         for length in self._streaks:
-            repeats = length <= len(self._moves) and _alike(move, self._moves[-length])
+            earlier = list(self._moves)[-length::-length]
+            repeats = bool(earlier) and _alike(move, earlier[0]) and not _sets_a_time(move, *earlier[:2])
             self._streaks[length] = self._streaks[length] + 1 if repeats else 0
         self._moves.append(move)
         return max(streak // length + 1 for length, streak in self._streaks.items())
 
 
-def _steady_label(element: Element, step: Step) -> str:
-    """Hours and minutes beside what was acted on are a time being set, not a clock."""
-    targets = (result.target for result in step.results if result.target and result.target.role != "page")
-    left, top, right, bottom = element.box
-    around = Box(left - _BESIDE, top - _BESIDE, right + _BESIDE, bottom + _BESIDE)
-    is_set = _SETTABLE_TIME.search(element.label) and any(each.box and each.box.overlap(around) for each in targets)
-    return element.label if is_set else without_clocks(element.label)
+def _sets_a_time(*moves: _Move) -> bool:
+    """A picker goes on by the same amount at every round, and may wrap around. A clock seldom does."""
+    for readings in zip(*(move.times for move in moves), strict=False):
+        if len(set(readings)) == 3 and "." not in "".join(readings):
+            newest, middle, oldest = map(_in_smallest_unit, readings)
+            if (newest - middle) % 60 == (middle - oldest) % 60:
+                return True
+    return False
+
+
+def _in_smallest_unit(time: str) -> int:
+    return reduce(lambda total, part: 60 * total + int(part[-9:]), re.findall(r"\d+", time), 0)
 
 
 def _alike(one: _Move, other: _Move) -> bool:
-    if (one.actions, one.text) != (other.actions, other.text):
+    if one.step.decision.actions != other.step.decision.actions or one.text != other.text:
         return False
-    if one.frame == other.frame or not (one.frame and other.frame):
-        return one.frame == other.frame
-    if one.frame.size != other.frame.size:
+    new, old = one.seen.frame, other.seen.frame
+    if new == old or not (new and old):
+        return new == old
+    if new.size != old.size:
         return False
-    difference = ImageChops.difference(one.frame.image(), other.frame.image()).convert("L").reduce(_CELL)
-    return sum(difference.histogram()[_NOISE:]) <= _RESTLESS_CELLS
+    difference = ImageChops.difference(new.image(), old.image()).convert("L")
+    # Where there are only pixels, a small change beside the pointer is a number being set.
+    for x, y in (to_pixel(point, new.size) for point in one.blind_points):
+        around = difference.crop((x - _BESIDE, y - _BESIDE, x + _BESIDE, y + _BESIDE))
+        if (changed := around.point(lambda level: level > _INK).getbbox()) and changed[2] - changed[0] > _CARET:
+            return False
+    return sum(difference.reduce(_CELL).histogram()[_NOISE:]) <= _RESTLESS_CELLS

@@ -22,18 +22,9 @@ from handeye.core.trajectory import Decision, Step, Task, Trajectory
 from handeye.data.samples import Choice, Demonstration, ErrorKind
 from handeye.dialects.pictures import MIN_PIXELS, at_most
 from handeye.runs import events
-from handeye.runs.writer import RunWriter
+from handeye.runs.writer import Unwritten
 
 Pixels = Annotated[int, Field(ge=MIN_PIXELS)] | None  # the most that a stored frame may have
-
-
-class _Unwritten(RunWriter):
-    def __init__(self, runs_dir: Path, task: Task, settings: dict[str, JsonValue], offer: Offer) -> None:
-        self.path = runs_dir
-        self.workspace.mkdir()
-
-    def append(self, event: events.Event, *, durable: bool = False) -> None:
-        pass
 
 
 async def played(
@@ -54,7 +45,7 @@ async def played(
             user=lease.user or Nobody(),
             gate=Rules(tool.spec for tool in lease.tools),
             listener=keep,
-            writer=_Unwritten,
+            writer=Unwritten,
         )
         started, episode = datetime.now().astimezone(), Episode(lease.task, lease.devices, conditions)
         await play(episode, policy, is_over)

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -74,6 +75,10 @@ class RunWriter:
     def workspace(self) -> Path:
         return self.path / "workspace"
 
+    @cached_property
+    def _log(self) -> Path:
+        return self.path / EVENTS_FILE
+
     def append(self, event: Event, *, durable: bool = False) -> None:
         """With `durable`, the event also survives a power cut."""
         if isinstance(event, Observed) and event.observation.frame:
@@ -82,7 +87,7 @@ class RunWriter:
             image.save(self.path / IMAGES_FOLDER)
         if isinstance(event, Called):
             event = self._without_repeats(event)
-        with (self.path / EVENTS_FILE).open("ab") as log:
+        with self._log.open("ab") as log:
             log.write(_encoded(event) + b"\n")
             if durable:
                 log.flush()
@@ -98,6 +103,17 @@ class RunWriter:
                 frame.save(self.path / IMAGES_FOLDER)
         rest = request.model_copy(update={"messages": request.messages[shared:]})
         return Called(call=event.call.model_copy(update={"request": rest}), shared=shared)
+
+
+class Unwritten(RunWriter):
+    """For an episode that is of use only in memory. `runs_dir` is a folder of its own, for the workspace."""
+
+    def __init__(self, runs_dir: Path, task: Task, settings: dict[str, JsonValue], offer: Offer) -> None:
+        self.path = runs_dir
+        self.workspace.mkdir()
+
+    def append(self, event: Event, *, durable: bool = False) -> None:
+        pass
 
 
 def _encoded(value: Frozen, indent: int | None = None) -> bytes:

@@ -1,5 +1,6 @@
 """Loads the apps and their tasks: ours, those of installed packages, and those in a user's files."""
 
+import gc
 import hashlib
 import importlib
 import importlib.util
@@ -11,6 +12,9 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from handeye.core.errors import SetupError
+
+# A screen is thousands of short-lived objects. At Python's default of 700, a quarter of all time goes on tracing them.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 _additions: set[str] = set()
 
@@ -31,6 +35,7 @@ def load(files: Iterable[Path] = ()) -> None:
 
 @cache
 def _load_installed() -> None:
+    gc.set_threshold(max(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
     package = importlib.import_module("handeye.sandbox.apps")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)

@@ -24,7 +24,7 @@ from handeye.sandbox.systems.editing import is_field
 from handeye.sandbox.systems.phone import Phone
 from handeye.sandbox.systems.pointer import Pointer
 from handeye.sandbox.systems.web import Web
-from handeye.sandbox.ui.layout import Layout, Position
+from handeye.sandbox.ui.layout import Layout, Position, Stacked
 from handeye.sandbox.ui.tree import Part, Tree
 from handeye.sandbox.world import Language, Variant, World
 
@@ -147,7 +147,7 @@ class Sandbox:
     async def layout(self) -> Layout:
         tree = self.system.tree()
         if not self._renderer:
-            return Layout.stacked(tree)
+            return Stacked(tree)
         if self._measured[0] != hash(tree.html):
             await self._draw(tree, picture=False)
         return Layout(tree, self.system.size, self._measured[1])
@@ -177,14 +177,11 @@ class Sandbox:
                 if not pointer.scroll(at, action.direction, action.amount):
                     return "There was nothing more on that side to scroll to there."
             case actions.Type():
-                if positions:
-                    field = next((part for part in layout.hit(positions[0]).lineage() if is_field(part.node)), None)
-                    if not field:
-                        raise ActionFailed("That is no text field, so nothing has the focus and nothing was typed.")
-                    field.ui.screen.focus = ""  # so that the caret goes to the end
-                    system.press(field)
-                    self.world.revision += 1
-                system.type(action.text, clear=action.clear)
+                reached = layout.hit(positions[0]).lineage() if positions else ()
+                field = next((part for part in reached if is_field(part.node)), None)
+                if positions and not field:
+                    raise ActionFailed("That is no text field, so nothing has the focus and nothing was typed.")
+                system.type(action.text, field, clear=action.clear)
             case actions.Key():
                 keys = ["ctrl" if key == "meta" and action.keys[-1] != "d" else key for key in action.keys]
                 system.key("+".join(sorted(keys, key=lambda key: MODIFIERS.index(key) if key in MODIFIERS else 9)))

@@ -97,7 +97,10 @@ class Table(Generic[R]):
         return self._world.rows(self._kind).get(id)
 
     def where(self, **fields: object) -> list[R]:
-        return [row for row in self if all(getattr(row, name) == value for name, value in fields.items())]
+        rows = list(self)
+        for name, value in fields.items():
+            rows = [row for row in rows if getattr(row, name) == value]
+        return rows
 
     def first(self, **fields: object) -> R:
         for row in self.where(**fields):

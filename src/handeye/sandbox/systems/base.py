@@ -4,7 +4,7 @@ import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from handeye.core.errors import ActionFailed
 from handeye.core.geometry import Size
@@ -56,7 +56,11 @@ class System(ABC):
         return apps
 
     def tree(self) -> Tree:
-        return _tree(self, self.world.revision)
+        kept, revision = _kept(self), self.world.revision
+        if revision not in kept:
+            kept.clear()
+            kept[revision] = _tree(self)
+        return kept[revision]
 
     def scope(self, running: Running) -> str:
         return f"{running.app} {len(running.stack)} {running.stack[-1].name}"
@@ -176,8 +180,13 @@ class System(ABC):
             self.run(target.ui, partial(target.node.drop, source))
         return bool(source and target)
 
-    def type(self, words: str, *, clear: bool = False) -> None:
-        if not (field := self.focused()) or not (control := field.node.control):
+    def type(self, words: str, field: Part | None = None, *, clear: bool = False) -> None:
+        """Into the field that has the focus, or else at the end of the one given."""
+        if field:
+            field.ui.screen.focus = ""
+            self.press(field)
+        field = field or self.focused()
+        if not field or field.scope != self.top_scope() or not (control := field.node.control):
             raise ActionFailed("No text field has the focus, so nothing was typed.")
         words = words.replace("\r\n", "\n")
         submits = control.kind == "line" and words.endswith("\n")
@@ -187,6 +196,7 @@ class System(ABC):
             field.ui.screen.selection = (0, len(str(control.value)))
         if words or clear:
             self.run(field.ui, partial(editing.insert, field.ui.screen, control, words))
+        self.world.revision += 1
         if submits:
             self.key("enter")
 
@@ -259,12 +269,22 @@ def _close_popups(ui: UI, depth: int) -> None:
 
 
 def app_icon(app: App, css: str = "") -> Node:
-    return box(icon(app.icon), css=f"app-icon {css}", style=f"--hue: {app.hue}")
+    return _tile(app.icon, app.hue, css)
+
+
+@cache
+def _tile(icon_name: str, hue: int, css: str) -> Node:
+    return box(icon(icon_name), css=f"app-icon {css}", style=f"--hue: {hue}")
 
 
 # A step needs the same tree several times, but ten thousand idle worlds must not each hold one.
 @lru_cache(maxsize=64)
-def _tree(system: System, revision: int) -> Tree:
+def _kept(system: System) -> dict[int, Tree]:
+    """The system's latest tree, by the world's revision."""
+    return {}
+
+
+def _tree(system: System) -> Tree:
     variant, interface = system.world.variant, system.interface
     own = UI(system.world, interface, interface.own)
     width, height = system.size

@@ -52,9 +52,10 @@ class Added:
         self.kind, self.fields = kind, fields
 
     def claim(self, first: World, last: World, open_changes: set[Change]) -> bool:
-        for row in last[self.kind]:
-            if (change := Change(self.kind, row.id, ADDED)) in open_changes and _fits(row, self.fields):
-                open_changes.remove(change)
+        added = {id for kind, id, what in open_changes if kind is self.kind and what == ADDED}
+        for row in last[self.kind] if added else ():
+            if row.id in added and _fits(row, self.fields):
+                open_changes.remove(Change(self.kind, row.id, ADDED))
                 return True
         return False
 

@@ -53,13 +53,13 @@ class Reference:
         """What can follow a batch without another look: anything after a note, and else only presses and typing, for
         as long as the screen offers the very controls that were seen. A copy of the world tells how long that is.
         """
-        twin, taken = device.fork(), list(batch)
+        twin, taken, seen = device.fork(), list(batch), None
         while len(taken) < MAX_BATCH and all(isinstance(each, actions.Note) or _is_numbered(each) for each in batch):
             for action in batch:
                 if not isinstance(action, actions.Note) and (await twin.perform(action)).surprise:
                     return
             has_acted = any(map(_is_numbered, taken))
-            if has_acted and await _controls(twin) != await _controls(device):
+            if has_acted and await _controls(twin) != (seen := seen or await _controls(device)):
                 return
             batch, aimed = await self._next(twin, [*done, *taken])
             for action in batch:

@@ -1,7 +1,7 @@
 """Where each part of a screen lies, what shows of it, and what a point hits."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache
 
 from handeye.core.geometry import Box, Size
 from handeye.sandbox.ui.tree import Part, Tree
@@ -15,7 +15,7 @@ Position = tuple[float, float]
 
 
 class Layout:
-    def __init__(self, tree: Tree, size: Size, numbers: Sequence[int], *, clips: bool = True) -> None:
+    def __init__(self, tree: Tree, size: Size, numbers: Sequence[int]) -> None:
         self.tree = tree
         self.size = size
         self.boxes: list[Box] = []  # whole, and scrolled to where they are
@@ -34,20 +34,8 @@ class Layout:
                 across, down = map(min, part.ui.screen.scrolls.get(part.key, start), room)
                 self.room[part], self.offsets[part] = (room[0], room[1]), (across, down)
                 x, y = x + across, y + down
-            inner.append((x, y, visible if clips and (part.node.scrolls or part.node.solid) else clip))
-        self._solids = [part for part in tree.parts if part.node.solid and self.visible[part.index]]
-
-    @staticmethod
-    @lru_cache(maxsize=64)
-    def stacked(tree: Tree) -> "Layout":
-        """Without drawing: each part has a row to itself, nothing scrolls, and a layer hides all before it."""
-        width, height = STACKED_ROW
-        size = Size(width, height * len(tree.parts))
-        numbers: list[int] = []
-        for part in tree.parts:
-            covers = part.node.solid and part.node.owner
-            numbers += (0, 0 if covers else part.index * height, width, (part.index + 1) * height, 0, 0)
-        return Layout(tree, size, numbers, clips=False)
+            inner.append((x, y, visible if part.node.scrolls or part.node.solid else clip))
+        self._solids = [part for part in tree.solids if self.visible[part.index]]
 
     def hit(self, position: Position) -> Part:
         return next(
@@ -64,7 +52,7 @@ class Layout:
             for solid in self._solids
             if solid.index > part.index and part not in solid.lineage()
         ]
-        return any(not any(_holds(cover, point) for cover in covers) for point in _samples(box))
+        return not covers or any(not any(_holds(cover, point) for cover in covers) for point in _samples(box))
 
     def point_on(self, part: Part) -> Position | None:
         """Where a press reaches the part itself, rather than a control inside it or something over it."""
@@ -100,6 +88,35 @@ class Layout:
                 if across or down:
                     return area, across, down
         return None
+
+
+class Stacked(Layout):
+    """Without drawing: each part has a row to itself, nothing scrolls, and a layer hides all before it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.size = Size(STACKED_ROW.width, STACKED_ROW.height * len(tree.parts))
+        self.boxes = list(map(_row, range(len(tree.parts))))
+        layers = [part for part in tree.solids if part.node.owner]
+        for layer in layers:
+            self.boxes[layer.index] = self.boxes[layer.index]._replace(top=0)
+        self.visible = [*self.boxes]
+        self.room, self.offsets = {}, {}
+        self._top = layers[-1] if layers else tree.parts[0]
+        self._around_top = set(self._top.lineage())
+
+    def hit(self, position: Position) -> Part:
+        if not _holds(Box(0, 0, *self.size), position):
+            return self.tree.parts[0]
+        return self.tree.parts[max(int(position[1] // STACKED_ROW.height), self._top.index)]
+
+    def shows(self, part: Part) -> bool:
+        return part.index > self._top.index or part in self._around_top
+
+
+@cache
+def _row(index: int) -> Box:
+    return Box(0, index * STACKED_ROW.height, STACKED_ROW.width, (index + 1) * STACKED_ROW.height)
 
 
 def _holds(box: Box | None, position: Position) -> bool:

@@ -71,8 +71,11 @@ class Node:
 
     def text(self) -> str:
         """What can be read in the node."""
-        parts = (child if isinstance(child, str) else child.text() for child in self.children)
-        return " ".join(filter(None, parts))
+        pieces = []
+        for child in self.children:
+            if words := child if isinstance(child, str) else child.children and child.text():
+                pieces.append(words)
+        return " ".join(pieces)
 
 
 def flat(children: Iterable[Child]) -> list[Node | str]:

@@ -41,6 +41,7 @@ class Tree:
         self.root = root
         self.parts: list[Part] = []
         self.by_key: dict[str, Part] = {}
+        self.solids: list[Part] = []
         self._counts: dict[str, int] = {}
         self._collect(root, None, root.owner, root.scope, captioned=False)
 
@@ -78,6 +79,8 @@ class Tree:
             parent = Part(len(self.parts), node, key if count == 1 else f"{key}#{count}", parent, ui, scope, listed)
             self.parts.append(parent)
             self.by_key[parent.key] = parent
+            if node.solid:
+                self.solids.append(parent)
         for child in node.children:
             if isinstance(child, Node):
                 self._collect(child, parent, ui, scope, captioned or listed)
