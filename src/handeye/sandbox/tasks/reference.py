@@ -9,7 +9,7 @@ from handeye.core.errors import ActionFailed
 from handeye.core.messages import ModelCall
 from handeye.core.observation import Target
 from handeye.core.situation import Situation
-from handeye.core.trajectory import Decision
+from handeye.core.trajectory import Decision, Step
 from handeye.core.wording import describe
 from handeye.sandbox.device import Sandbox
 from handeye.sandbox.reading import listed
@@ -34,8 +34,7 @@ class Reference:
 
     async def decide(self, situation: Situation, record: Callable[[ModelCall], None] | None = None) -> Decision:
         device = self._devices[situation.observation.device]
-        done = [result.action for step in situation.steps for result in step.results if result.status == "ok"]
-        done += self.taken_as_done
+        done = done_in(situation.steps) + self.taken_as_done
         batch, aimed = await self._next(device, done)
         if not self.problem.batched:
             batch = batch[:1]
@@ -103,6 +102,10 @@ class Reference:
             if not over:
                 return leg
         return None
+
+
+def done_in(steps: Sequence[Step]) -> list[Action]:
+    return [result.action for step in steps for result in step.results if result.status == "ok"]
 
 
 async def _controls(device: Sandbox) -> list[tuple[str, str]]:
