@@ -1,6 +1,13 @@
 import pytest
+from PIL import Image, ImageDraw
 
 from handeye import Agent, Scripted
+from handeye.agent.repetition import STOP_AT, WARN_AT, Repetition
+from handeye.core.actions import Click
+from handeye.core.frames import Frame
+from handeye.core.geometry import Box
+from handeye.core.observation import Element, Observation
+from handeye.core.trajectory import Decision, Step
 from playing import FINISH, call, says, text_of
 
 CLOCK = """<p id=clock></p><script>
@@ -53,3 +60,38 @@ async def test_m5_a_last_try_that_works_is_not_stopped(play):
         "<button onclick=\"if (++n == 5) this.after('Open')\">Go</button><script>n = 0</script>", [CLICK] * 5
     )
     assert run.outcome == "done"
+
+
+def most_rounds(screens):
+    repetition, decision = Repetition(), Decision(actions=(Click(point=(100, 100)),))
+    return max(repetition.rounds(Step(observation=seen, decision=decision), seen) for seen in screens)
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_set"),
+    [
+        ("09:45|09:50|09:55|09:00|09:05|09:10", True),
+        ("10:30|11:30|12:30|1:30|2:30|3:30", True),
+        ("0:05:58|0:05:59|0:06:00|0:06:01|0:06:02", True),
+        ("25 s|20 s|15 s|10 s|5 s", True),
+        ("09:41|09:41|09:42|09:42|09:42", False),
+        ("09:59|09:55|09:52|09:46|09:41", False),
+    ],
+)
+def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, is_set):
+    texts = (Element(role="text", label=time, box=Box(900, 600, 990, 620)) for time in shown.split("|"))
+    rounds = most_rounds(Observation(device="any", elements=(text,)) for text in texts)
+    assert rounds < WARN_AT if is_set else rounds == STOP_AT
+
+
+@pytest.mark.parametrize(
+    ("marks", "place", "is_set"),
+    [("23456", (120, 60), True), ("23456", (700, 500), False), ("| | |", (120, 60), False)],
+    ids=["counter", "clock", "caret"],
+)
+def test_m5_without_elements_a_number_that_changes_beside_the_pointer_is_no_loop(marks, place, is_set):
+    def drawn(mark):
+        ImageDraw.Draw(image := Image.new("RGB", (800, 600), "white")).text(place, mark, "black", font_size=14)
+        return Observation(device="any", frame=Frame.from_image(image))
+
+    assert most_rounds(map(drawn, marks)) == (1 if is_set else STOP_AT)

@@ -57,6 +57,10 @@ def printable(text: str) -> str:
     return _STEERING.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def clocks_in(text: str) -> list[str]:
+    return [match[0] for match in _CLOCK.finditer(text)]
+
+
 def without_clocks(text: str) -> str:
     """The text without times of day, countdowns and ages, which change by themselves."""
     return _CLOCK.sub("", text)
