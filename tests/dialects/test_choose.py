@@ -23,7 +23,7 @@ from handeye.dialects.choose import dialect_name, preferred_viewport
         ("ByteDance-Seed/UI-TARS-7B-DPO", "handeye"),
         ("zai-org/AutoGLM-Phone-9B-Multilingual", "autoglm"),
         ("openai:GUI-Owl-1.5-8B", "gui-owl"),
-        ("openai:gpt-5", "handeye-native"),
+        ("openai:gpt-5.6", "handeye"),
         ("anthropic:claude-sonnet-4-5", "handeye-native"),
         ("gemini:gemini-2.5-pro", "handeye-native"),
         ("relay", "handeye"),

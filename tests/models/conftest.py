@@ -55,6 +55,9 @@ class Handler(BaseHTTPRequestHandler):
         answers = self.server.answers
         (answers.pop(0) if len(answers) > 1 else answers[0])(self, body)
 
+    def do_GET(self):
+        self.send(*((200, self.server.pages[self.path]) if self.path in self.server.pages else (404, b"")))
+
     def send(self, status, body, headers=None, cut=0):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
@@ -81,6 +84,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.received = []
         self.answers = []
+        self.pages = {}
         threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
 
     def then(self, status, body, headers=None, cut=0):

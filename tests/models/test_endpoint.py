@@ -4,6 +4,7 @@ import json
 import socket
 import threading
 import time
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from handeye.core.errors import ContextOverflow, ModelRefused, ModelUnavailable
 from handeye.core.messages import Message, Request, Usage
 from handeye.models.endpoint import Endpoint
-from handeye.models.providers import Provider
+from handeye.models.providers import PROVIDERS, Provider
 
 KEY = "sk-0123456789"
 
@@ -87,6 +88,8 @@ async def test_an_image_is_read_and_encoded_once(server, model, ask, sign, tmp_p
         (400, error("prompt is too long: 210000 tokens > 200000 maximum"), "context size"),
         (400, [error("The input token count (9) exceeds the maximum number of tokens allowed (8).")], "context size"),
         (400, error("At most 1 image(s) may be provided in one prompt"), "--limit-mm-per-prompt"),
+        (400, {"message": "Image count 5 exceeds limit 4 per request."}, "image limit"),
+        (429, error("Request too large for big on tokens per min (TPM): Limit 30000, Requested 31000."), "a minute"),
         (413, b"<html>Too large</html>", "request size"),
     ],
 )
@@ -148,6 +151,26 @@ async def test_v2_the_wait_that_a_server_asks_for_is_kept(server, model, ask, fa
     server.then(*fault()).says()
     await model.complete(ask("Hi"))
     assert 0.3 <= time.monotonic() - started < 5
+
+
+async def test_v2_dashscopes_used_up_quota_is_waited_out(server, ask):
+    server.then(429, error("You exceeded your current quota.", code="insufficient_quota")).says("whole")
+    model = Endpoint("owl", replace(PROVIDERS["dashscope"], base_url=server.url), first_pause=0)
+    assert (await model.complete(ask("Hi"))).text == "whole"
+    await model.close()
+
+
+async def test_v1_a_reply_to_a_prompt_that_ollama_has_cut_is_not_used(server, model, ask, sign):
+    server.then(200, completion("whole") | {"system_fingerprint": "fp_ollama"})
+    loaded = [{"name": "other:8b", "context_length": 32768}, {"name": "owl:latest", "context_length": 4096}]
+    server.pages["/api/ps"] = {"models": loaded}
+    for large in ("word " * 5000, sign("A", (2560, 1440))):
+        with pytest.raises(ContextOverflow, match=r"4,096 tokens.*OLLAMA_CONTEXT_LENGTH"):
+            await model.complete(ask(large))
+    assert len(server.received) == 1  # the second was known not to fit
+    assert (await model.complete(ask("Hi", sign("A")))).text == "whole"
+    server.pages.clear()
+    assert (await model.complete(ask("word " * 5000))).text == "whole"
 
 
 async def test_v2_retries_are_bounded(server, model, ask, caplog):

@@ -29,7 +29,7 @@ async def test_tools_calls_and_results_go_in_the_apis_own_fields(provider, serve
     server.says("Action: Look.", tool_calls=[native("forecast", city="Évora"), native("note", text="Asked.")])
     server.says(None, tool_calls=[native("finish", status="success", answer={"rain": True})])
     options = {"base_url": server.url, "tools": [forecast], "approve": "all", "runs_dir": tmp_path}
-    async with handeye.Agent(f"{provider}:big", **options) as agent:
+    async with handeye.Agent(f"{provider}:big", dialect="handeye-native", **options) as agent:
         run = await agent.run("Will it rain?", "none")
     assert (run.outcome, run.answer) == ("done", {"rain": True})
 

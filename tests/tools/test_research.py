@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 import ssl
@@ -18,7 +19,7 @@ from handeye.core.errors import ActionFailed, SetupError
 from handeye.tools.web import fetch, providers
 from handeye.tools.web.reach import Reach
 from handeye.tools.web.research import Research
-from local_site import Response
+from local_site import Response, Site
 from papers import pdf
 from playing import call, said, says, statuses, text_of
 
@@ -177,9 +178,19 @@ async def test_ddgs(monkeypatch):
             return [{"title": "t", "href": "u", "body": "s"}]
 
     monkeypatch.setattr(ddgs, "DDGS", StandIn)
-    assert ([hit.url for hit in await providers.ddgs("lamp")], await providers.ddgs("none")) == (["u"], [])
-    with pytest.raises(ActionFailed, match="429"):
-        await providers.ddgs("busy")
+    assert [hit.url for hit in await providers.ddgs("lamp")] == ["u"]
+    for query, cause in (("none", "or the search engines refuse"), ("busy", "429")):
+        with pytest.raises(ActionFailed, match=cause):
+            await providers.ddgs(query)
+
+
+async def test_a_searxng_on_this_machine_is_not_asked_through_a_proxy(site, monkeypatch):
+    site.add(Response('{"results": []}'), "/search")
+    with contextlib.closing(Site()) as proxy:
+        for variable, value in {"http_proxy": proxy.url(), "no_proxy": ""}.items():
+            monkeypatch.setenv(variable, value)
+            monkeypatch.setenv(variable.upper(), value)
+        assert (await providers.searxng(site.url(), "lamp"), proxy.hits) == ([], [])
 
 
 @pytest.mark.parametrize(

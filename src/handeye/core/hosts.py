@@ -48,6 +48,14 @@ def is_address(host: str) -> bool:
     return True
 
 
+def is_this_machine(url: str) -> bool:
+    """What is meant for it must take no proxy."""
+    if not is_address(host := host_of(url)):
+        return host == "localhost"
+    address = ipaddress.ip_address(host)
+    return address.is_loopback or address.is_unspecified
+
+
 @dataclass(frozen=True)
 class HostRule:
     host: str

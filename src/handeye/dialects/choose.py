@@ -14,7 +14,7 @@ _FAMILIES = {
     r"qwen[-_ ]?3[._]5(?!\d)": "qwen3.5",
     r"qwen[-_ ]?3[-_ ]?vl": "qwen3-vl",
     r"qwen[-_ ]?2[._-]5[-_ ]?vl": "qwen2.5-vl",
-    r"^(openai|anthropic|gemini):": "handeye-native",
+    r"^(anthropic|gemini):": "handeye-native",  # OpenAI's newer models take `tools` only with their reasoning off
 }
 _VIEWPORTS = dict.fromkeys(("gui-owl", "gui-owl-browser"), Size(1080, 1440))
 

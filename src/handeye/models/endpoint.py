@@ -4,13 +4,13 @@ This speaks HTTP itself because the `openai` client takes keys, headers and addr
 """
 
 import asyncio
-import ipaddress
 import itertools
 import logging
 import random
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -19,7 +19,7 @@ import httpx2
 from handeye.core import hosts
 from handeye.core.errors import ModelUnavailable, SetupError
 from handeye.core.messages import Reply, Request
-from handeye.models import faults
+from handeye.models import faults, ollama
 from handeye.models.chat_format import read_reply, request_body
 from handeye.models.faults import PassingFault
 from handeye.models.providers import Provider
@@ -47,21 +47,26 @@ class Endpoint:
         self._timeout = timeout
         self._first_pause = first_pause
         self._clients: Counter[httpx2.AsyncClient] = Counter()  # with their requests under way
-        self._has_answered = False
+        self._has_answered = self._is_ollama = False
         self._not_yet_mentioned = set(provider.unsupported)
 
     async def complete(self, request: Request) -> Reply:
         for setting in self._not_yet_mentioned & request.sampling.model_dump(exclude_none=True).keys():
             self._not_yet_mentioned.remove(setting)
             log.warning("%s takes no %s, so it is not sent.", self.provider.base_url, setting)
-        return await self.post(
+        await self._check_room(request)
+        reply = await self.call(
             "chat/completions",
             request_body(self.name, request, self.provider),
             lambda response: read_reply(response.content, self.name, response.headers.get("server", "")),
         )
+        self._is_ollama = ollama.FINGERPRINT in reply.served_by
+        # Only now is the model sure to be loaded, and so to have a size.
+        await self._check_room(request, reply.usage.output_tokens if reply.usage else 0)
+        return reply
 
-    async def post(self, route: str, body: bytes, read: Callable[[httpx2.Response], T]) -> T:
-        """Tries again after a passing fault. `read` raises `ValueError` for an answer that is not whole."""
+    async def call(self, route: str, body: bytes, read: Callable[[httpx2.Response], T]) -> T:
+        """A GET, if `body` is empty. Tries again after a passing fault, or if `read` raises `ValueError`."""
         tries = itertools.count(1)
         while True:
             try:
@@ -73,6 +78,12 @@ class Endpoint:
         clients, self._clients = self._clients, Counter()
         for client in clients:
             await client.aclose()
+
+    async def _check_room(self, request: Request, reply_tokens: int = 0) -> None:
+        if self._is_ollama:
+            with suppress(ModelUnavailable):  # a proxy may pass on only the chat API
+                context = await self.call(ollama.LOADED_ROUTE, b"", partial(ollama.context_of, self.name))
+                ollama.check_room(request, reply_tokens, context)
 
     async def _ask(self, route: str, body: bytes, read: Callable[[httpx2.Response], T]) -> T:
         response = await self._send(route, body)
@@ -88,7 +99,7 @@ class Endpoint:
         clients[client] += 1
         try:
             async with asyncio.timeout(self._timeout):
-                response = await client.post(f"{url.rstrip('/')}/{route}", content=body)
+                response = await client.request("POST" if body else "GET", f"{url.rstrip('/')}/{route}", content=body)
         except TimeoutError:
             raise PassingFault(f"{url} gave no reply in {self._timeout:g} s.", faults.RETRIES_IF_SILENT) from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
@@ -125,7 +136,7 @@ class Endpoint:
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=CONNECTIONS),
             follow_redirects=False,
-            trust_env=not _is_loopback(self.provider.base_url),  # what is meant for this machine takes no proxy
+            trust_env=not hosts.is_this_machine(self.provider.base_url),
         )
 
 
@@ -137,11 +148,3 @@ def _check_url(url: str) -> None:
         raise SetupError(f"The base URL {url!r} is not a web address such as http://localhost:8000/v1.")
     if url.rstrip("/").endswith("/chat/completions"):
         raise SetupError(f"Leave /chat/completions off the base URL {url}.")
-
-
-def _is_loopback(url: str) -> bool:
-    host = hosts.host_of(url)
-    if not hosts.is_address(host):
-        return host == "localhost"
-    address = ipaddress.ip_address(host)
-    return address.is_loopback or address.is_unspecified

@@ -19,7 +19,9 @@ RETRIES_IF_ABSENT = 2
 RETRIES_IF_SILENT = 1
 
 _BUSY = (429, 503, 529)
-_TOO_MANY_IMAGES = re.compile(r"at most \d+ image|too (many images|much media)|maximum (number )?of (\d+ )?images")
+_TOO_MANY_IMAGES = re.compile(
+    r"at most \d+ image|too (many images|much media)|maximum (number )?of (\d+ )?images|image count \d+ exceeds"
+)
 _TOO_MANY_TOKENS = re.compile(
     r"maximum (context|model) length|model's context length|context_length_exceeded|exceed_context_size"
     r"|exceeds? (the )?(available )?context|range of input length|prompt is too long|input token count.*exceeds"
@@ -42,8 +44,10 @@ def fault_of(status: int, headers: Mapping[str, str], body: str, provider: Provi
     words = body.lower()
     if status in (401, 403):
         return ModelUnavailable(f"{said} Check the key in {' or '.join(provider.key_variables) or 'your set-up'}.")
-    if status == 402 or "insufficient_quota" in words:
+    if status == 402 or ("insufficient_quota" in words and not provider.quota_renews):
         return ModelUnavailable(f"{said} The account's quota or credit is used up.")
+    if status == 429 and "request too large" in words:  # larger than a whole minute's allowance, so no wait helps
+        return ContextOverflow(f"{said} Raise the account's limit of tokens a minute.")
     if status in _BUSY:
         return PassingFault(said, RETRIES_IF_BUSY, _retry_after(headers, words))
     if _TOO_MANY_IMAGES.search(words):

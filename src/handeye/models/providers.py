@@ -22,6 +22,7 @@ class Provider:
     unsupported: tuple[str, ...] = ()  # sampling fields that it refuses or ignores
     extra_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with every request
     call_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with each earlier tool call
+    quota_renews: bool = False  # its "insufficient_quota" is a limit of tokens a minute, and not an empty account
 
 
 PROVIDERS = {
@@ -43,6 +44,7 @@ PROVIDERS = {
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         ("DASHSCOPE_API_KEY",),
         extra_fields={"vl_high_resolution_images": True},  # or large screenshots are shrunk
+        quota_renews=True,
     ),
     "ollama": Provider("http://127.0.0.1:11434/v1", unsupported=("top_k",)),
 }

@@ -10,7 +10,8 @@ import httpx2
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from handeye.core.errors import ActionFailed, SetupError
-from handeye.core.hosts import endpoint
+from handeye.core.hosts import endpoint, is_this_machine
+from handeye.tools.functions import in_thread
 
 SERPER_URL = "https://google.serper.dev/search"
 SERPER_KEY_VARIABLE = "SERPER_API_KEY"
@@ -65,17 +66,18 @@ async def ddgs(query: str) -> list[Hit]:
     from ddgs.exceptions import DDGSException
 
     try:
-        found = await asyncio.to_thread(DDGS().text, query, max_results=MAX_HITS)
+        found = await in_thread(partial(DDGS().text, query, max_results=MAX_HITS))
     except DDGSException as error:
-        if str(error).startswith("No results"):  # which it also reports as an error
-            return []
+        if str(error).startswith("No results"):  # as it also says when every engine has answered 403 or 429
+            raise ActionFailed("Nothing matches, or the search engines refuse this machine for now.") from None
         raise ActionFailed(f"The search failed: {error}") from None
     return list(map(Hit.model_validate, found))
 
 
 async def _ask(request: httpx2.Request, if_refused: str) -> _Answer:
+    client = httpx2.AsyncClient(timeout=None, trust_env=not is_this_machine(str(request.url)))
     try:
-        async with httpx2.AsyncClient() as client, asyncio.timeout(SECONDS):
+        async with client, asyncio.timeout(SECONDS):
             response = await client.send(request)
     except (httpx2.HTTPError, TimeoutError) as error:
         raise ActionFailed(f"The search service did not answer: {str(error) or type(error).__name__}") from None

@@ -67,7 +67,7 @@ class Server(ABC):
         await self._endpoint.close()
 
     async def _order(self, route: str, **fields: Any) -> None:
-        await self._endpoint.post(route, json.dumps(fields).encode(), lambda _: None)
+        await self._endpoint.call(route, json.dumps(fields).encode(), lambda _: None)
 
     async def _ask(self, route: str, read: Callable[[Any], Answer], **fields: Any) -> Answer:
         def whole(response: httpx2.Response) -> Answer:
@@ -79,7 +79,7 @@ class Server(ABC):
                 raise ValueError("it broke off")
             return answer
 
-        return await self._endpoint.post(route, json.dumps(fields).encode(), whole)
+        return await self._endpoint.call(route, json.dumps(fields).encode(), whole)
 
 
 class Vllm(Server):
