@@ -9,6 +9,7 @@ from assisting import Flight, Script, after_each_write, proposed, step, watching
 from handeye.assistant import triage
 from handeye.assistant.inbox import Inbox
 from handeye.assistant.records import Plan
+from handeye.assistant.steps import Enclosure
 from handeye.core.errors import SetupError
 from handeye.core.protocols import Approval
 from handeye.sandbox.apps.contacts import Contact
@@ -86,7 +87,7 @@ async def test_a_changed_recipient_asks_again(inbox):
 
 
 @pytest.mark.parametrize("is_shown", [True, False])
-async def test_an_attachment_that_was_not_shown_asks_again_whatever_is_granted(inbox, is_shown):
+async def test_an_attachment_that_is_picked_on_the_device_asks_again_whatever_is_granted(inbox, is_shown):
     case = Flight(inbox).case
     inbox.prefer(apps=["travel", "mail"])
     to, file = "bo@mail.example", case.itinerary
@@ -95,11 +96,23 @@ async def test_an_attachment_that_was_not_shown_asks_again_whatever_is_granted(i
     model = Script(lambda _: draft, {"write": mail.sending(to, "Trip", "Hi", files=[file])}, first=case.world)
     async with watching(inbox, model, grant="app:Mail") as assistant:
         await assistant.settle()
-        assert (file.name in str(inbox.plan(1).steps[0].permits[0])) is is_shown
+        assert (f'asks again about "{file.name}"' in inbox.plan(1).steps[0].permissions[0]) is is_shown
         inbox.approve(1)
         await assistant.settle()
         asked = [file.name in question.text for question in inbox.questions()]
-        assert (inbox.plan(1).state, asked) == (("done", []) if is_shown else ("running", [True]))
+        assert (inbox.plan(1).state, asked) == ("running", [True])
+
+
+async def test_a_plan_shows_and_binds_the_file_that_it_will_send(inbox, tmp_path):
+    (file := tmp_path / "trip.pdf").write_text("As it was shown")
+    permit = {"risk": "send", "to": ["Bo"], "values": ["Hi"], "files": [file.name]}
+    draft = {"summary": "Write to Bo.", "steps": [step("write", "mail", permits=[permit])]}
+    model = Script(lambda _: draft, first=Flight(inbox).case.world)
+    inbox.prefer(apps=["travel", "mail"])
+    async with watching(inbox, model, file=file) as assistant:
+        await assistant.settle()
+    (proposed,) = inbox.plan(1).steps
+    assert (proposed.enclosures, str(file) in proposed.permissions[0]) == ((Enclosure.of(file),), True)
 
 
 async def test_dismissing_stops_a_plan_that_is_under_way(inbox):

@@ -3,8 +3,9 @@ import pytest
 from handeye.assistant.gates.approved import Approved, covers
 from handeye.assistant.gates.attachments import Attachments
 from handeye.assistant.gates.looking import Looking
-from handeye.assistant.steps import Permit, Subtask
+from handeye.assistant.steps import Enclosure, Permit, Subtask
 from handeye.core.actions import Click, Key, Open, ToolCall, Type, Upload
+from handeye.core.files import write_whole
 from handeye.core.geometry import Box
 from handeye.core.observation import Element, Observation, Target
 from handeye.core.protocols import Proposal
@@ -25,6 +26,10 @@ def screen(*elements):
 
 def on(role, label, action=TAP, **target):
     return Proposal(action, Target(**{"role": role, "label": label, "location": "chat", **target}), PHONE)
+
+
+def upload(*paths):
+    return on("button", "Choose", Upload(paths=paths))
 
 
 @pytest.mark.parametrize(
@@ -61,22 +66,28 @@ def test_a_permit_covers_what_was_shown_and_nothing_else(permit, proposal, title
 @pytest.mark.parametrize(
     ("files", "shown", "done", "is_covered"),
     [
-        (["a b.pdf"], ["a b.pdf Documents", "Remove attachment"], [on("button", "Attach file")], True),
-        (["a.pdf"], [], [on("button", "Choose", Upload(paths=["in/a.pdf"]))], True),
+        (["a.pdf"], ["a.pdf 2 kB", "Remove attachment"], [upload("a.pdf")], True),
+        (["a.pdf"], [], [upload("a.pdf")], True),
+        (["a.pdf"], ["a.pdf"], [upload("other/a.pdf")], False),
+        (["a.pdf"], ["a.pdf Documents", "Remove attachment"], [on("button", "Attach file")], False),
         (["a.pdf"], [], [], False),
-        (["a.pdf"], ["secret a.pdf"], [], False),
-        (["a.pdf"], ["a.pdf", "报告.xlsx"], [], False),
-        (["a.pdf"], ["a.pdf"], [on("button", "Choose", Upload(paths=["id_rsa"]))], False),
+        (["a.pdf"], ["secret a.pdf"], [upload("a.pdf")], False),
+        (["a.pdf"], ["a.pdf", "报告.xlsx"], [upload("a.pdf")], False),
+        (["a.pdf"], ["a.pdf"], [upload("a.pdf", "id_rsa")], False),
         ([], ["id_rsa", "移除附件"], [], False),  # a draft that had it already
         ([], [], [on("button", "", hints="paperclip")], False),  # a photo shows no name
     ],
 )
-def test_a_permit_binds_the_attachments(files, shown, done, is_covered):
-    attached, permit = Attachments(), Permit(**dict(SEND) | {"files": files})
+def test_a_permit_binds_the_attachments_and_their_contents(files, shown, done, is_covered, tmp_path):
+    for name in ("a.pdf", "other/a.pdf", "id_rsa"):
+        write_whole(tmp_path / name, name)
+    attached, permit = Attachments([Enclosure.of(tmp_path / "a.pdf")]), Permit(**dict(SEND) | {"files": files})
     for each in done:
-        attached.note(ActionResult(action=each.action, status="ok", target=each.target))
+        attached.note(ActionResult(action=each.action, status="ok", target=each.target), tmp_path)
     form, sending = screen(*(("text", each) for each in shown)), on("button", "Send", fields=[("To", "Bo"), HI])
     assert covers(permit, sending, form, attached) is is_covered
+    write_whole(tmp_path / "a.pdf", "changed since")
+    assert not covers(permit, sending, form, attached)
 
 
 def test_an_approved_step_asks_before_it_leaves_its_app():

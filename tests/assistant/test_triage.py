@@ -172,10 +172,12 @@ async def test_the_cap_holds_for_a_day_and_still_withdraws_an_outdated_plan(inbo
     assert (await weigh(inbox, "News"))[0] == "raised"
 
 
-async def test_a_flood_is_listed_without_the_model(inbox, monkeypatch):
+async def test_a_flood_is_listed_without_the_model_and_only_its_end_is_kept(inbox, monkeypatch):
     monkeypatch.setattr(triage, "MAX_HOURLY", 3)
-    for number in range(8):
+    monkeypatch.setattr(triage, "KEPT_OF_A_FLOOD", 5)
+    for number in range(20):
         triage.receive(inbox, "test", "mail", "Download", f"{number} %")
+    assert [event.text for event in inbox.store.find(Event)] == [f"{n} %" for n in (0, 1, 2, 15, 16, 17, 18, 19)]
     async with watching(inbox, model := Script(weigh=lambda _: weighing("suppress")), "none") as assistant:
         await assistant.settle()
     assert (len(model.texts), [len(item.events) for item in inbox.items("later")]) == (3, [5])

@@ -68,6 +68,7 @@ class Plans:
             return self._move(plan, draft.summary, state="done", result=draft.summary)
         # Nobody is shown the plan for a goal of the user's own, so it permits nothing: the gate asks as ever.
         steps = tuple(Subtask(**dict(order) | ({} if is_unasked else {"permits": ()})) for order in draft.steps)
+        steps = tuple(self.worker.with_enclosures(step, plan.earlier) for step in steps)
         state = "proposed" if is_unasked else "running"
         summary = "\n".join([draft.summary, *(f"{step.id}: {step.doubt}" for step in plan.earlier if step.doubt)])
         return self._move(plan, f"Plan {plan.id} waits for you. {summary}", state=state, summary=summary, steps=steps)
@@ -132,6 +133,9 @@ async def _in_order(steps: Sequence[Subtask], earlier: Collection[Subtask], run:
         is_due = step.state in ("waiting", "begun") and all(each.state == "done" for each in inputs)
         return await run(step, inputs) if is_due else step
 
-    async with asyncio.TaskGroup() as group:
-        tasks.update((step.id, group.create_task(when_ready(step))) for step in steps)
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks.update((step.id, group.create_task(when_ready(step))) for step in steps)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
     return [task.result() for task in tasks.values()]

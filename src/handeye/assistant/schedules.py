@@ -36,7 +36,7 @@ async def run(inbox: Inbox, worker: Worker, schedule: Schedule, user: User) -> N
             result, path = await _workflow(worker, schedule.workflow, user)
         else:
             result, path = await _task(worker, schedule.task, user)
-    except HandeyeError as error:
+    except (HandeyeError, OSError) as error:
         result = f"It could not run. {error}"
     except Exception as error:  # which must not end the watch
         logger.exception("An unexpected error ended schedule %d", schedule.id)

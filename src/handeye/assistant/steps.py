@@ -1,5 +1,7 @@
 """The steps of a plan."""
 
+import contextlib
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -50,12 +52,39 @@ class Order(Frozen):
     permits: tuple[Permit, ...] = Field((), max_length=10)
 
 
+class Enclosure(Frozen):
+    """A file that a permit names, as it was when the plan was proposed."""
+
+    path: Path
+    digest: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self | None:
+        """None if it cannot be read."""
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return cls(path=path, digest=hashlib.file_digest(file, "sha256").hexdigest())
+        return None
+
+
 class Subtask(Order):
+    enclosures: tuple[Enclosure, ...] = ()
     state: Literal["waiting", "begun", "done", "failed", "declined"] = "waiting"
     spent: tuple[int, ...] = ()  # the permits that were used, stored before their actions
     risked: tuple[str, ...] = ()  # every risky action that was let through, stored likewise
     result: str = ""
     run: Path | None = None
+
+    @property
+    def permissions(self) -> list[str]:
+        """For the user, who can open the files before approving."""
+        paths = {each.path.name: str(each.path) for each in self.enclosures}
+
+        def about(name: str) -> str:
+            return (
+                f"{quoted(name)} is {quoted(paths[name])}" if name in paths else f"it asks again about {quoted(name)}"
+            )
+
+        return ["; ".join([str(permit), *map(about, permit.files)]) for permit in self.permits]
 
     @property
     def doubt(self) -> str:

@@ -33,7 +33,9 @@ class Store:
             self._db.execute("PRAGMA secure_delete = ON")  # what the user erases leaves the file too
             self._set_up()
         except (OSError, sqlite3.DatabaseError) as error:
-            raise SetupError(f"Cannot open the assistant's store {home / FILE}: {error}.") from None
+            raise SetupError(
+                f"Cannot open the assistant's store {home / FILE}: {error.__context__ or error}."
+            ) from None
 
     def close(self) -> None:
         self._db.close()
@@ -45,9 +47,12 @@ class Store:
             if self._db.in_transaction:
                 yield
                 return
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                yield
+            try:
+                self._db.execute("BEGIN IMMEDIATE")
+                with self._db:
+                    yield
+            except sqlite3.OperationalError as error:  # such as a full disk
+                raise OSError(f"Cannot write to {self.home / FILE}: {error}.") from None
 
     def add(self, record: R) -> R:
         with self.transaction():
@@ -62,10 +67,10 @@ class Store:
     def holds(self, record: Record) -> bool:
         return bool(self._select(type(record), "WHERE id = ?", [record.id]))
 
-    def find(self, kind: type[R], limit: int = -1, before: int = _PAST_ALL, **fields: str | int | None) -> list[R]:
-        """The newest `limit` of those with these values and an id below `before`, oldest first."""
-        tests = " AND ".join(["id < ?", *(f"{_field(name)} IS ?" for name in fields)])
-        return self._select(kind, f"WHERE {tests} ORDER BY id DESC LIMIT ?", [before, *fields.values(), limit])[::-1]
+    def find(self, kind: type[R], limit: int = -1, **fields: str | int | None) -> list[R]:
+        """The newest `limit` of those with these values, oldest first."""
+        tests = " AND ".join(["TRUE", *(f"{_field(name)} IS ?" for name in fields)])
+        return self._select(kind, f"WHERE {tests} ORDER BY id DESC LIMIT ?", [*fields.values(), limit])[::-1]
 
     def update(self, record: R, **changes: Any) -> R:
         """Changes these fields of the record as it is stored now."""

@@ -18,6 +18,7 @@ MAX_TITLE, MAX_TEXT = 200, 1500  # characters that are kept
 MAX_READ = 10_000  # of each, that are searched for codes
 REPEAT = timedelta(hours=12)  # within which the same words are the same notification
 MAX_HOURLY = 60  # events of one app that a model weighs
+KEPT_OF_A_FLOOD = 100  # the newest; no fewer than MAX_HOURLY, which they count towards
 SHOWN_AFFAIRS = 25
 _STANDINGS: dict[str, Standing] = {"raise": "raised", "later": "later", "suppress": "suppressed"}
 
@@ -72,17 +73,15 @@ def receive(inbox: Inbox, source: str, app: str, title: str, text: str) -> Event
             return None
         if any(now - same.at < REPEAT for same in inbox.store.find(Event, 1, app=app, title=title, text=text)):
             return None
-        return inbox.store.add(Event(source=source, app=app, title=title, text=text, at=now))
+        recent = inbox.store.find(Event, MAX_HOURLY, app=app)
+        event = inbox.store.add(Event(source=source, app=app, title=title, text=text, at=now))
+        if len(recent) == MAX_HOURLY and now - recent[0].at < timedelta(hours=1):
+            _file_with_flood(inbox, event)
+        return event
 
 
 async def weigh(inbox: Inbox, model: Model, event: Event, today: datetime) -> Standing:
     """Give the event its affair, and say what came of it. If the model is unavailable, the event waits."""
-    recent = inbox.store.find(Event, MAX_HOURLY + 1, app=event.app, before=event.id + 1)
-    if len(recent) > MAX_HOURLY and event.at - recent[0].at < timedelta(hours=1):
-        title = f"Too many notifications from {event.app}"
-        flood = next((affair.id for affair in inbox.store.find(Affair, 1, title=title)), None)
-        reason = f"Over {MAX_HOURLY} came in an hour, so these were not weighed."
-        return _file(inbox, event, Weighing(affair=flood, title=title, reason=reason, decision="later"))
     try:
         weighing = await _ask(inbox, model, event, today)
     except ModelUnavailable:
@@ -118,6 +117,15 @@ def _affair_line(item: Item) -> str:
     state = affair.standing + (f"; its plan is {plan.state}" if plan else "")
     last = "".join(f"\n  Last: {shortened(line, 300)}" for line in memory.event_lines(item.events[-1:]))
     return f"{affair.id}. {quoted(affair.title)} ({state}): {quoted(shortened(affair.summary, 300))}{last}"
+
+
+def _file_with_flood(inbox: Inbox, event: Event) -> None:
+    store, title = inbox.store, f"Too many notifications from {event.app}"[:MAX_TITLE]
+    flood = next((affair.id for affair in store.find(Affair, 1, title=title)), None)
+    reason = f"Over {MAX_HOURLY} came in an hour, so these were not weighed. The last {KEPT_OF_A_FLOOD} are kept."
+    _file(inbox, event, Weighing(affair=flood, title=title, reason=reason, decision="later"))
+    if flood:
+        store.remove(*store.find(Event, app=event.app, affair=flood)[:-KEPT_OF_A_FLOOD])
 
 
 def _file(inbox: Inbox, event: Event, weighing: Weighing) -> Standing:

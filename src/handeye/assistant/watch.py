@@ -159,6 +159,8 @@ class Assistant:
             self._paused_until = None
         except ModelUnavailable as error:
             self._wait_for_model(error)
+        except OSError:  # such as a full disk. The watch ends, and the next one goes on with the plan
+            raise
         except Exception as error:  # else the plan would meet the same bug at every start
             logger.exception("An unexpected error ended plan %d", plan.id)
             with contextlib.suppress(Overtaken):

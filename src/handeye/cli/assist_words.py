@@ -23,7 +23,7 @@ def plan_lines(plan: Plan) -> list[str]:
     for step in plan.steps:
         after = f", after {' and '.join(map(quoted, step.after))}" if step.after else ""
         lines.append(f"  {quoted(step.id)} in {quoted(step.app)} on {step.device}{after}: {quoted(step.instruction)}")
-        lines += [f"      Approving lets it {permit}" for permit in step.permits]
+        lines += [f"      Approving lets it {each}" for each in step.permissions]
         lines += [f"      {step.state}: {quoted(step.result)} {step.doubt}"] if step.state != "waiting" else []
     return lines
 

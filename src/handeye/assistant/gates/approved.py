@@ -31,7 +31,7 @@ class Approved(StepGate):
         self._app_at = app_at
         self._spend = spend
         self._spent = step.spent
-        self._attached = Attachments()
+        self._attached = Attachments(step.enclosures)
         self._rulings = [
             Ruling(risk=permit.risk, by="user", reason=f"permit {number + 1} of the approved step: {permit}")
             for number, permit in enumerate(step.permits)
@@ -40,7 +40,7 @@ class Approved(StepGate):
     def hear(self, episode: Episode, event: events.Event) -> None:
         super().hear(episode, event)
         if isinstance(event, events.Resulted):
-            self._attached.note(event.result)
+            self._attached.note(event.result, episode.path / "workspace")
         elif isinstance(event, events.Intended):
             rulings = episode.conditions.vault.scrub(self._rulings)
             left = [n for n, each in enumerate(rulings) if n not in self._spent and each.risk == event.ruling.risk]

@@ -73,6 +73,7 @@ async def _keep_up(name: str, source: Source, inbox: Inbox) -> None:
             if not is_told or clock() - started > STEADY_SECONDS:
                 why = str(error) if isinstance(error, HandeyeError | OSError) else repr(error)
                 logger.warning("%s", text := f"No notifications come from {name}, which will be tried again. {why}")
-                inbox.store.add(Notice(text=text, at=inbox.now()))
+                with contextlib.suppress(OSError):  # a full disk must not end the trying
+                    inbox.store.add(Notice(text=text, at=inbox.now()))
             is_told = True
         await asyncio.sleep(RETRY_SECONDS)

@@ -40,7 +40,11 @@ async def serve(port: int, home: Path, receive: Receive) -> None:
             return JSONResponse({"error": str(error)}, 400)
         except ValidationError as error:
             return JSONResponse({"error": explain(error)}, 400)
-        return JSONResponse({"stored": bool(receive(posted.app, posted.title, posted.text))})
+        try:
+            return JSONResponse({"stored": bool(receive(posted.app, posted.title, posted.text))})
+        except OSError as error:
+            logger.warning("A notification was turned away. %s", error)
+            return JSONResponse({"error": str(error)}, 507)
 
     if not ((file := home / TOKEN_FILE).exists() and read_text(file).strip()):
         write_whole(file, secrets.token_urlsafe(24))
