@@ -111,7 +111,7 @@ async def test_d4_a_cancelled_drag_lets_go(person):
     assert not person.held()
 
 
-async def test_d4_a_killed_run_lets_go(person):
+async def test_d4_a_run_keeps_others_out_and_lets_go_when_it_is_killed(person):
     script = (
         "import handeye; from handeye.core.actions import LongPress; import asyncio, pathlib\n"
         "async def main():\n"
@@ -121,8 +121,12 @@ async def test_d4_a_killed_run_lets_go(person):
     )
     with subprocess.Popen([sys.executable, "-c", script]) as run:
         await person.until(person.held)
+        with pytest.raises(handeye.SetupError, match="Another run has"):
+            await person.hand_over()
         run.kill()
     await person.until(lambda: not person.held())
+    await person.hand_over()
+    await person.hand_over()
 
 
 async def test_holding_both_shift_keys_stops_the_run(person, tmp_path):

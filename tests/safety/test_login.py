@@ -60,3 +60,15 @@ async def test_a_damaged_session_says_how_to_be_rid_of_it(site, browse, text):
     path.write_text(text)
     with pytest.raises(handeye.SetupError, match="--forget"):
         await browse("start")
+
+
+async def test_p4_a_run_renews_the_kept_session_and_adds_no_other_sites_to_it(site, browse):
+    def setting(cookie, host):
+        return site.add(Response("Welcome", headers={"Set-Cookie": cookie}), f"/{cookie}", host)
+
+    first = await browse(Response("Welcome", headers={"Set-Cookie": "session=old"}))
+    path = await first.keep_login()
+    for url in (setting("session=new", "127.0.0.1"), setting("bank=private", "localhost")):
+        await first.page.goto(url)
+    await first.close()
+    assert [cookie["value"] for cookie in json.loads(path.read_text())["state"]["cookies"]] == ["new"]

@@ -7,6 +7,7 @@ from handeye.core.errors import DeviceError
 from handeye.core.geometry import Size
 from handeye.devices.android.adb import Adb
 
+_FLAG_SECURE = 0x2000
 _QUESTION = (
     "dumpsys window displays | grep -E 'Display: mDisplayId=| cur=|mCurrentFocus=|mFocusedApp='; "
     "dumpsys window windows | grep -E '^ *(Window #|fl=)'; "
@@ -40,12 +41,17 @@ class State:
 
 
 async def read_state(adb: Adb, display: int) -> State:
-    text = (await adb.read(_QUESTION)).text
+    if not (state := parse_state((await adb.read(_QUESTION)).text, display)):
+        raise DeviceError(f"Display {display} of the phone {adb.serial} is gone, or Android is still starting.")
+    return state
+
+
+def parse_state(text: str, display: int) -> State | None:
     _, *parts = re.split(r"(?m)^ *Display: mDisplayId=(\d+)", text)
     sections = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
     own = sections.pop(display, "")
-    if not (size := re.search(r" cur=(\d+)x(\d+)", own)):
-        raise DeviceError(f"Display {display} of the phone {adb.serial} is gone, or Android is still starting.")
+    if not (size := re.search(r" cur=([1-9]\d{0,4})x([1-9]\d{0,4})\b", own)):
+        return None
     window = _first(r"mCurrentFocus=Window\{(\w+)", own)
     flags = _first(rf"Window #\d+ Window\{{{window} .*\n *fl=(.*)", text)
     is_main = display == 0  # a virtual display neither sleeps nor locks with it
@@ -57,8 +63,14 @@ async def read_state(adb: Adb, display: int) -> State:
         panel=_first(r"isActive=true, displayId=0, uniqueId='local:(\d+)", text),
         is_off=is_main and _first(r"mWakefulness=(\w+)", text) in ("Asleep", "Dozing"),
         is_locked=is_main and _first(r"(?m)^ *showing=(\w+)", text) == "true",
-        is_secure="SECURE" in flags.split(),
+        is_secure=_is_secure(flags),
     )
+
+
+def _is_secure(flags: str) -> bool:
+    """Some builds print the flags' names, and some their mask."""
+    mask = _first(r"^(?:#|0x)?([\da-f]+)\b", flags)
+    return "SECURE" in flags.split() or bool(int(mask or "0", 16) & _FLAG_SECURE)
 
 
 def _app(section: str) -> str:

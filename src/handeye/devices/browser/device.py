@@ -23,7 +23,7 @@ from handeye.devices.browser.addresses import start_address
 from handeye.devices.browser.allowlist import blocked_notice
 from handeye.devices.browser.frames import Reached
 from handeye.devices.browser.hands import NAVIGATION_SECONDS, SHORTCUTS, Hands
-from handeye.devices.browser.logins import login_path, read_login, save_login
+from handeye.devices.browser.logins import login_path, read_login, renew_login, save_login
 from handeye.devices.browser.process import CLOSE_SECONDS, Chromium, LaunchOptions, reason
 from handeye.devices.browser.tab import Blocked, Tab, View
 from handeye.devices.browser.tabs import Tabs
@@ -188,8 +188,8 @@ class Browser:
                 task = asyncio.current_task()
                 await tabs.downloads.wait(0 if task and task.cancelling() else LAST_DOWNLOAD_SECONDS)
                 if self._renews_login and self._login and self._login.exists():  # sites renew their tokens
-                    with contextlib.suppress(playwright.Error, TimeoutError):
-                        await asyncio.wait_for(save_login(self._login, tabs.context), CLOSE_SECONDS)
+                    with contextlib.suppress(playwright.Error, OSError):  # the session stays as it was
+                        await asyncio.wait_for(renew_login(self._login, tabs.context), CLOSE_SECONDS)
                 await tabs.close()
         finally:
             if self._owns_process:

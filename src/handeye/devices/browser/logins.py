@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder, write_whole
-from handeye.core.hosts import endpoint
+from handeye.core.hosts import endpoint, host_of
 
 
 class Login(Frozen):
@@ -37,5 +37,21 @@ def read_login(path: Path) -> Any:
 
 
 async def save_login(path: Path, context: BrowserContext) -> None:
-    state = await context.storage_state(indexed_db=True)
+    _write(path, await context.storage_state(indexed_db=True))
+
+
+async def renew_login(path: Path, context: BrowserContext) -> None:
+    """Only for the sites that it holds, or a run that signed in elsewhere would leave that to all later ones."""
+    state: Any = await context.storage_state(indexed_db=True)
+    kept = read_login(path)
+    hosts = {_host(entry) for entries in kept.values() for entry in entries}
+    _write(path, {kind: [entry for entry in state[kind] if _host(entry) in hosts] for kind in ("cookies", "origins")})
+
+
+def _host(entry: dict[str, Any]) -> str:
+    host: str = entry.get("domain") or host_of(entry.get("origin", ""))
+    return host.lstrip(".").removeprefix("www.")
+
+
+def _write(path: Path, state: object) -> None:
     write_whole(path, json.dumps({"format": 1, "state": state}))

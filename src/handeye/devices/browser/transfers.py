@@ -40,6 +40,7 @@ class Downloads:
             await download.save_as(path)
             self._notify(f"Downloaded {quoted(path.name)} ({path.stat().st_size:,} bytes) to the workspace.")
         except Error as error:
+            path.unlink(missing_ok=True)  # a part of it would pass for the whole
             self._notify(f"The download of {quoted(path.name)} failed: {reason(error)}")
         finally:
             del self._running[path]

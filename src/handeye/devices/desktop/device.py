@@ -21,6 +21,7 @@ from handeye.core.situation import DeviceInfo
 from handeye.core.wording import quoted
 from handeye.devices.desktop import hands
 from handeye.devices.desktop.capture import to_frame
+from handeye.devices.desktop.claiming import claim_desktop
 from handeye.devices.desktop.opening import open_target
 from handeye.devices.desktop.scene import MAX_ELEMENTS, Scene
 from handeye.devices.desktop.stopping import stop_on_request
@@ -179,6 +180,7 @@ class Desktop:
             self.environment = system.environment
         self._cleanup.push_async_callback(system.close)
         if not self._virtual_size:
+            self._cleanup.enter_context(claim_desktop())
             log.warning("This run uses your mouse and keyboard. To stop it, hold down both Shift keys.")
             watch = asyncio.create_task(stop_on_request(system, lambda: self._run))
             self._cleanup.callback(watch.cancel)
