@@ -62,7 +62,9 @@ class Tool:
         try:
             async with limit:
                 given = dict.fromkeys(self._given, workspace)
-                result = await in_thread(partial(self._function, **self._checked(arguments), **given))
+                call = partial(self._function, **self._checked(arguments), **given)
+                # A coroutine that a thread makes is never awaited if this is cancelled meanwhile.
+                result = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
                 if inspect.isawaitable(result):
                     result = await result
             return _effect(result)
