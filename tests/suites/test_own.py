@@ -1,3 +1,4 @@
+import contextlib
 import json
 import shutil
 import subprocess
@@ -29,13 +30,19 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def suite(tmp_path):
+async def owner():
+    async with contextlib.AsyncExitStack() as cleanup:
+        yield cleanup
+
+
+@pytest.fixture
+def suite(tmp_path, owner):
     """Opens a suite from its file's text. `code` is hooks.py."""
 
     def suite(text, code="", name="tasks.yaml", split="", judge=None):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         (tmp_path / "hooks.py").write_text(f"from pathlib import Path\nHERE = Path(__file__).parent\n{code}")
-        return open_suite(f"{tmp_path / name}{split and ':'}{split}", Settings(), judge)
+        return open_suite(f"{tmp_path / name}{split and ':'}{split}", Settings(), judge, owner=owner)
 
     return suite
 
@@ -60,7 +67,7 @@ async def instruction(suite, name="t", seed=0):
             "a.jsonl",
             b'\xef\xbb\xbf{"id": "007", "instruction": "Caf\xc3\xa9?", "answer": 1.10, "device": "none"}\r\n\r\n',
         ),
-        ("a.CSV", b"My tasks\r\nID;Instruction;Answer;Device;Max steps\r\n;;;;\r\n007;Caf\xe9?;1.10;none;\r\n"),
+        ("a.CSV", b"My tasks\r\nID;Instruction;Answer;Device;Max steps\r\n;;;;\r\n007;Caf\xc3\xa9?;1.10;none;\r\n"),
     ],
 )
 async def test_each_format_gives_the_same_task(suite, tmp_path, name, content):
@@ -157,7 +164,7 @@ async def test_a_failed_hook_leaves_no_password_in_the_records(suite, tmp_path, 
     assert "{{hidden}}" in str(rollout) and "opensesame" not in str(rollout)
 
 
-async def test_episodes_share_a_browser_but_no_session_and_no_allow_list(suite, site, monkeypatch):
+async def test_episodes_share_a_browser_but_no_session_and_no_allow_list(suite, owner, site, monkeypatch):
     monkeypatch.setattr(sharing, "MAX_IDLE", 1)
     here, start = f"127.0.0.1:{site.port}", site.add("<h1>App</h1>")
     kept = login_path(start)
@@ -187,7 +194,7 @@ async def test_episodes_share_a_browser_but_no_session_and_no_allow_list(suite, 
         assert (len(site.hits_of("/from-a")), len(site.hits_of("/from-b"))) == (0, 1)
         assert [each.is_connected() for each in processes[1:]] == [False, True, True]
     finally:
-        await tasks.close()
+        await owner.aclose()
     assert not any(each.is_connected() for each in processes)
 
 
@@ -213,10 +220,10 @@ async def test_an_episode_pastes_only_what_it_copied_itself(chromium, site):
         assert (await pasted(one), await pasted(other)) == ("mine", "7")
 
 
-async def test_a_persons_browser_is_never_disposable(suite, tmp_path):
+async def test_a_persons_browser_is_never_disposable(suite, owner, tmp_path):
     suite(one(answer="x", device="browser", disposable=True))
     with pytest.raises(SetupError, match="Leave out profile"):
-        await instruction(open_suite(str(tmp_path / "tasks.yaml"), Settings(profile=tmp_path / "mine")))
+        await instruction(open_suite(str(tmp_path / "tasks.yaml"), Settings(profile=tmp_path / "mine"), owner=owner))
 
 
 async def test_values_reach_a_command_only_as_text(suite, tmp_path):
@@ -371,8 +378,8 @@ async def test_e3_the_library_example_passes_for_its_solutions_and_fails_untouch
     assert (score.episodes, score.passed) == (5, 5)  # each was also checked before its first step
 
 
-async def test_the_phone_example_plays_on_a_leased_phone(tmp_path):
-    tasks = open_suite(str(EXAMPLES / "phone" / "tasks.yaml"), Settings(), voting("failed"))
+async def test_the_phone_example_plays_on_a_leased_phone(owner, tmp_path):
+    tasks = open_suite(str(EXAMPLES / "phone" / "tasks.yaml"), Settings(), voting("failed"), owner=owner)
     place = Place(machine="phone", device="sandbox:phone")
     assert tasks.needs(Task(instruction="", id="timer")).kind == "android"
     assert (await play(tasks, "timer", [finish(None)], tmp_path, place)).status == "failed"

@@ -17,7 +17,7 @@ from handeye.core.trajectory import Outcome, Trajectory
 
 @dataclass
 class Tally:
-    """Rows are given by their keys."""
+    """Rows are given by their keys. Their runs come without the screens' elements, which `load_run` has."""
 
     ledger: Path
     runs: list[Trajectory] = field(default_factory=list)
@@ -82,7 +82,9 @@ async def _enter_rows(
             (tally.skipped if state == "done" else tally.in_doubt).append(key)
             continue
         begin = functools.partial(ledger.write, stage.name, key, "begun")
-        tally.runs.append(run := await replayer.repeat(values, on, answer=stage.answer, entering=begin))
+        run = await replayer.repeat(values, on, answer=stage.answer, entering=begin)
+        steps = tuple(step.without_elements() for step in run.steps)  # which thousands of rows would pile up
+        tally.runs.append(run.model_copy(update={"steps": steps, "last_observation": None}))
         if run.outcome != "done":
             tally.in_doubt += [key] * (ledger.state(stage.name, key) == "begun")
             return

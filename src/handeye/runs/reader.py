@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from handeye.core.base import explain
 from handeye.core.errors import SetupError
 from handeye.core.messages import Message, ModelCall
-from handeye.core.observation import Observation
+from handeye.core.observation import Element, Observation
 from handeye.core.trajectory import ActionResult, Decision, Step, Trajectory, Verdict
 from handeye.runs import events
 from handeye.runs.events import EVENT, EVENTS_FILE, FORMAT, HEADER_FILE, IMAGES_FOLDER, Event, Header
@@ -50,11 +50,12 @@ def load_run(path: str | Path) -> Trajectory:
     steps: list[Step] = []
     observation: Observation | None = None
     current: _OpenStep | None = None
+    elements: dict[tuple[object, ...], Element] = {}
     end, settings = _NO_END, header.settings
     verdict: Verdict | None = None
     for event in _read_events(folder):
         if isinstance(event, events.Observed):
-            observation = event.observation
+            observation = _sharing(event.observation, elements)
             if current and not current.is_decided:  # calls from before a resume
                 current.observation = observation
         elif isinstance(event, events.Resumed):
@@ -97,6 +98,12 @@ def load_run(path: str | Path) -> Trajectory:
         verdict=verdict,
         **end.model_dump(exclude={"event"}),
     )
+
+
+def _sharing(seen: Observation, known: dict[tuple[object, ...], Element]) -> Observation:
+    """Most of a screen is on the next one too, and is held only once."""
+    shared = tuple(known.setdefault(tuple(vars(each).values()), each) for each in seen.elements)
+    return seen.model_copy(update={"elements": shared})
 
 
 def last_process(folder: Path) -> events.Process | None:

@@ -39,12 +39,15 @@ class Crop(Frozen):
         # A few telling pixels rule out nearly every position, at one pass over the screen each.
         greys = picture.tobytes()
         order = sorted(range(len(greys)), key=greys.__getitem__)
+        candidates: list[re.Match[bytes]] = []
         worst = Image.new("L", (width, height))
-        for index in (*order[:SAMPLES], *order[-SAMPLES:]):
+        for index in itertools.chain(*zip(order[:SAMPLES], reversed(order), strict=False)):
             y, x = divmod(index, picture.width)
             misses = [255 * (abs(grey - greys[index]) > NOISE) for grey in range(256)]
             worst = ImageChops.lighter(worst, screen.crop((x, y, x + width, y + height)).point(misses))
-        candidates = list(itertools.islice(re.finditer(b"\0", worst.tobytes()), MAX_CANDIDATES))
+            candidates = list(itertools.islice(re.finditer(b"\0", worst.tobytes()), MAX_CANDIDATES))
+            if len(candidates) < MAX_CANDIDATES:
+                break
         places = []
         for y, x in (divmod(match.start(), width) for match in candidates):
             there = screen.crop((x, y, x + picture.width, y + picture.height))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from handeye.agent.replay.anchors import is_same_target
+from handeye.agent.replay.fresh import FreshValues
 from handeye.agent.replay.readings import Page, Reading
 from handeye.agent.replay.screens import scroll_towards
 from handeye.agent.replay.script import Move, Script, with_texts
@@ -21,7 +22,7 @@ from handeye.core.messages import ModelCall
 from handeye.core.observation import Observation, Target
 from handeye.core.protocols import Device, Policy
 from handeye.core.situation import Situation
-from handeye.core.trajectory import Decision
+from handeye.core.trajectory import ActionResult, Decision
 from handeye.core.wording import describe, quoted, shortened
 
 MAX_SCROLLS = 25  # to each side, in search of one thing
@@ -56,6 +57,9 @@ class Replay:
         self._answer = answer
         self._entering = functools.cache(entering)
         self._pages: list[Page] = []
+        self._sights: set[Sight] = set()
+        self._needs_sights = any(move.basis for each in (script, *repairs) for move in each.moves)
+        self._fresh: dict[str, FreshValues] = {}  # by script
         self._at = 0
         self._has_moved = False
         self._searches: list[str] = []  # what has been tried to bring the next move about
@@ -72,10 +76,15 @@ class Replay:
                 return _giving_up(f"The replay stopped at move {self._at + 1}. {result.output}")
             if result.status != "ok":
                 return await self._leave(f"it failed: {result.output.rstrip('.')}", situation, record)
-            self._pages.append(Page.of(self._at, result))
+            self._see(result)
             self._at, self._has_moved, self._searches, self._takes_marks = self._at + 1, False, [], False
-        self._pages.append(Page.of(self._at, situation.observation))
+        self._see(situation.observation)
         return await self._go_on(situation, record)
+
+    def _see(self, shown: Observation | ActionResult) -> None:
+        self._pages.append(Page.of(self._at, shown))
+        if self._needs_sights:
+            self._sights.add(Sight.of(self._at, shown))
 
     async def _go_on(self, situation: Situation, record: Callable[[ModelCall], None]) -> Decision:
         seen = situation.observation
@@ -94,13 +103,12 @@ class Replay:
             return await self._leave(str(difference), situation, record)
 
     async def _move(self, script: Script, seen: Observation) -> Decision:
-        move, swaps = script.moves[self._at], self._swaps(script)
+        move, fresh = script.moves[self._at], self._fresh_values(script)
+        swaps = fresh.swaps(self._at, self._pages)
         if move.screen:
             move.screen.check(seen, swaps)
-        for later in script.moves[self._at :]:
-            for source in (each for reading in later.readings for each in reading.sources):
-                if (source.move, source.is_result) == (self._at, False) and self._needs_texts(later):
-                    source.read(self._pages, swaps)  # now, while it can still be scrolled to
+        for source in fresh.sources_at(self._at):
+            source.read(self._pages, swaps)  # now, while it can still be scrolled to
         action = move.action
         if isinstance(action, actions.Finish) and not self._answer:
             action = actions.Finish(status="success")
@@ -133,20 +141,17 @@ class Replay:
     def _needs_texts(self, move: Move) -> bool:
         return move.parameter not in self._given and (self._answer or not isinstance(move.action, actions.Finish))
 
-    def _swaps(self, script: Script) -> Swaps:
+    def _fresh_values(self, script: Script) -> FreshValues:
+        if script.id in self._fresh:
+            return self._fresh[script.id]
         values: dict[str, set[str]] = defaultdict(set)
         for name, old in script.parameters.items():
             if name in self._given:
                 values[old].add(self._given[name])
             elif name in self._own and old != self._own[name]:  # a repair may have been made with other values
                 values[old].add(self._own[name])
-        given = Swaps(values)
-        for move in filter(self._needs_texts, script.moves):
-            for reading in move.readings:
-                with contextlib.suppress(Difference):
-                    fresh = reading.read(self._pages, given)
-                    values[reading.value].add(fresh)
-        return Swaps(values)
+        readings = (reading for move in filter(self._needs_texts, script.moves) for reading in move.readings)
+        return self._fresh.setdefault(script.id, FreshValues(values, readings))
 
     def _text(self, move: Move, text: str, swaps: Swaps) -> str:
         if move.parameter in self._given:
@@ -170,9 +175,7 @@ class Replay:
     def _was_shown(self, basis: Sequence[Sight]) -> bool:
         """Within its batches the run did not look, so what the replay saw there does not count."""
         looks = {(each.move, each.is_result) for each in basis}
-        return bool(basis) and set(basis) == {
-            page.sight for page in self._pages if (page.move, page.is_result) in looks
-        }
+        return bool(basis) and set(basis) == {each for each in self._sights if (each.move, each.is_result) in looks}
 
     def _as_data(self, value: str, move: Move, *, within: bool = False, old: str = "") -> str:
         """A value from a file or a screen must not pass for a secret, a key or a command."""

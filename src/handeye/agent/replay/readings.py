@@ -1,12 +1,13 @@
 """Where each text of a run came from: the task, or a place on a screen or in a result that can be read again."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Self
 
-from handeye.agent.replay.sights import Sight, digest_of
 from handeye.agent.replay.words import Difference, NotInView, Swaps, occurs, whole
 from handeye.core.base import Frozen
 from handeye.core.observation import Observation
@@ -29,16 +30,15 @@ class Page:
     move: int
     is_result: bool
     lines: Sequence[str]
-    digest: str
 
     @classmethod
     def of(cls, move: int, shown: Observation | ActionResult) -> Self:
         lines = _lines(shown) if isinstance(shown, Observation) else shown.output.strip().splitlines()
-        return cls(move, isinstance(shown, ActionResult), lines, digest_of(shown))
+        return cls(move, isinstance(shown, ActionResult), lines)
 
-    @property
-    def sight(self) -> Sight:
-        return Sight(move=self.move, is_result=self.is_result, digest=self.digest)
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
 
 
 def _lines(seen: Observation) -> list[str]:
@@ -72,9 +72,9 @@ class Source(Frozen):
         return self.is_result, bool(_NAME.search(self.caption.before))
 
     def read(self, pages: Sequence[Page], swaps: Swaps) -> str:
-        for page in reversed(pages):
-            is_its = (page.move, page.is_result) == (self.move, self.is_result)
-            if is_its and len(found := self.caption.values(page.lines, swaps)) == 1:
+        first, end = (bisect_left(pages, move, key=lambda page: page.move) for move in (self.move, self.move + 1))
+        for page in reversed(pages[first:end]):
+            if page.is_result == self.is_result and len(found := self.caption.values(page.lines, swaps)) == 1:
                 return found[0]
         place = quoted(swaps.loosely(f"{self.caption.above or self.caption.before}…{self.caption.after}"))
         raise NotInView(f"no single value can be read at {place}")
@@ -92,6 +92,7 @@ class Reading(Frozen):
             sources = [
                 Source(move=page.move, is_result=page.is_result, caption=caption)
                 for page in pages
+                if shown in page.text
                 for caption in _captions(shown, page, instruction)
             ]
             if sources:

@@ -1,15 +1,15 @@
 """A successful run, boiled down to the moves that repeat it."""
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 from handeye.agent.replay.anchors import Anchor
 from handeye.agent.replay.readings import Page, Piece, Reading, trace
 from handeye.agent.replay.screens import Screen
-from handeye.agent.replay.sights import Sight, may_age
+from handeye.agent.replay.sights import Sight, Sights, may_age
 from handeye.agent.replay.words import name_key
 from handeye.core import actions
 from handeye.core.actions import Action
@@ -62,24 +62,28 @@ class Script(Frozen):
             raise SetupError(f"Only a successful run can be replayed, and {run.path} {how}.")
         moves: list[Move] = []
         pages: list[Page] = []
+        sights = Sights()
         parameters: dict[str, str] = {}
         acted_on = None  # the screen of the last action on one
         later = [*(step.observation for step in run.steps[1:]), run.last_observation]
         for step, after in zip(run.steps, later, strict=False):
             seen, first = step.observation, len(moves)
             pages.append(Page.of(first, seen))
+            sights.add(first, seen)
             results = []  # which the model saw only after the whole batch
             for result in step.results:
                 if result.status == "ok" and _matters(result.action, seen, after):
                     screen = Screen.of(seen, parameters.values())
                     if len(moves) > first:  # the batch has changed the screen since it was observed
                         screen = Screen(location=screen.location)
-                    results.append(Page.of(len(moves), result))
-                    moves.append(_move(result, seen, screen, pages, run.task.instruction, parameters))
+                    results.append((len(moves), result))
+                    moves.append(_move(result, seen, screen, pages, sights, run.task.instruction, parameters))
                     acted_on = seen if isinstance(result.action, actions.ScreenAction) else acted_on
                 elif result.status == "failed" and isinstance(result.action, actions.Shell | actions.ToolCall):
-                    results.append(replace(Page.of(len(moves), result), lines=()))  # which a replay is never shown
-            pages += results
+                    results.append((len(moves), result))  # which a replay is never shown
+            for move, result in results:
+                sights.add(move, result)
+                pages += [Page.of(move, result)] if result.status == "ok" else []
         if not (moves and isinstance(moves[-1].action, actions.Finish)):
             ending = actions.Finish(status="success")  # the environment ended the run
             moves.append(Move(action=ending, screen=None, target=None, anchors=(), texts={}))
@@ -145,6 +149,7 @@ def _move(
     seen: Observation,
     screen: Screen,
     pages: Sequence[Page],
+    sights: Sights,
     instruction: str,
     parameters: dict[str, str],
 ) -> Move:
@@ -173,7 +178,7 @@ def _move(
     parameter, value = "", next(iter(texts), "")
     if isinstance(action, actions.Type | actions.Select) and value.strip() and "{{" not in value:
         label = (result.target.label if result.target else "").strip(" :*") or "Text"
-        names = (label, *(f"{label} {number}" for number in range(2, len(parameters) + 3)))
+        names = itertools.chain([label], (f"{label} {number}" for number in itertools.count(2)))
         parameter = next(name for name in names if parameters.get(name, value) == value)
         parameters[parameter] = value
     needs_screen = isinstance(action, actions.ScreenAction | actions.Finish) and not isinstance(action, actions.Open)
@@ -184,7 +189,7 @@ def _move(
         anchors=tuple(anchors),
         texts=texts,
         parameter=parameter,
-        basis=tuple(dict.fromkeys(page.sight for page in pages)) if may_hold else (),
+        basis=sights.so_far() if may_hold else (),
     )
 
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Self
 
 from handeye.core.base import Frozen
 from handeye.core.observation import Element, Observation
@@ -27,15 +28,39 @@ class Sight(Frozen):
     is_result: bool
     digest: str
 
+    @classmethod
+    def of(cls, move: int, shown: Observation | ActionResult) -> Self:
+        return cls(move=move, is_result=isinstance(shown, ActionResult), digest=digest_of(shown))
+
+
+class Sights:
+    """All that a run has been shown. It is digested only if a move needs that, and few do."""
+
+    def __init__(self) -> None:
+        self._new: list[tuple[int, Observation | ActionResult]] = []
+        self._known: dict[Sight, None] = {}
+
+    def add(self, move: int, shown: Observation | ActionResult) -> None:
+        self._new.append((move, shown))
+
+    def so_far(self) -> tuple[Sight, ...]:
+        self._known |= dict.fromkeys(Sight.of(*each) for each in self._new)
+        self._new.clear()
+        return tuple(self._known)
+
 
 def digest_of(shown: Observation | ActionResult) -> str:
     if isinstance(shown, ActionResult):
         return _digest([shown.status, shown.output, [image.hash for image in shown.images]])
     # The order of the rest is data: two prices may have changed places.
     labels = Counter(each.label for each in shown.elements)
-    floating = [each for each in shown.elements if each.role == "button" and labels[each.label] == 1]
-    floating = [each for each in floating if not _is_in_a_row(each, shown)]
-    rest = [each for each in shown.elements if each not in floating and each.role != "scrollable"]
+    beside = (each.box for each in shown.elements if each.role not in ("button", "heading", "scrollable"))
+    rows = {(box.top, box.bottom) for box in beside}
+    floating: list[Element] = []
+    rest: list[Element] = []
+    for each in (each for each in shown.elements if each.role != "scrollable"):
+        is_alone, middle = each.role == "button" and labels[each.label] == 1, each.box.centre[1]
+        (floating if is_alone and not any(top <= middle < bottom for top, bottom in rows) else rest).append(each)
     around = [shown.location, shown.title, shown.dialog, shown.notices]
     return _digest([*around, sorted(map(_said, floating)), list(map(_said, rest)), list(_pictures(shown))])
 
@@ -50,18 +75,16 @@ def _said(element: Element) -> str:
     return repr((element.role, element.label, element.value, states, element.options))
 
 
-def _is_in_a_row(button: Element, seen: Observation) -> bool:
-    others = (each for each in seen.elements if each.role not in ("button", "heading", "scrollable"))
-    return any(each.box.top <= button.box.centre[1] < each.box.bottom for each in others)
-
-
 def _pictures(seen: Observation) -> Iterator[str]:
     """What no label tells."""
     if seen.frame and not seen.elements:
         yield seen.frame.hash
-    for box in (each.box for each in seen.elements if each.role in _PICTURES):
-        if seen.frame and max(box.right - box.left, box.bottom - box.top) > MAX_ICON_SIDE:
-            yield hashlib.sha256(seen.frame.image().crop(box).tobytes()).hexdigest()
+    boxes = [each.box for each in seen.elements if each.role in _PICTURES]
+    if seen.frame and (
+        large := [box for box in boxes if max(box.right - box.left, box.bottom - box.top) > MAX_ICON_SIDE]
+    ):
+        image = seen.frame.image()
+        yield from (hashlib.sha256(image.crop(box).tobytes()).hexdigest() for box in large)
 
 
 def _digest(parts: list[object]) -> str:

@@ -48,13 +48,11 @@ class Swaps:
 
     def __call__(self, text: str) -> str:
         """Raises `Difference` if it cannot be told what the text would say now."""
-        if not self._values:
-            return text
-        return re.sub("|".join(map(whole, sorted(self._values, key=len, reverse=True))), self._new, text)
+        return self._swapped(text, [old for old in self._values if old in text])
 
     def loosely(self, text: str) -> str:
         """With only the swaps that are beyond doubt."""
-        return Swaps({old: new for old, new in self._values.items() if self._is_sure(old)})(text)
+        return self._swapped(text, [old for old in self._values if old in text and self._is_sure(old)])
 
     def same(self, then: str, now: str, *, is_row: bool = False) -> bool:
         """A row that is known by a swapped value is another record, whose other cells say other things."""
@@ -65,6 +63,9 @@ class Swaps:
         new = {word for old in self._values if occurs(old, then) for word in self(old).split()}
         known = [(one, other) for one, other in zip(expected, found, strict=True) if any(w in one for w in new)]
         return bool(known) and all(one == other for one, other in known)
+
+    def _swapped(self, text: str, olds: list[str]) -> str:
+        return re.sub("|".join(map(whole, sorted(olds, key=len, reverse=True))), self._new, text) if olds else text
 
     def _is_sure(self, old: str) -> bool:
         return len(old) >= MIN_SWAP and len(self._values[old]) == 1
