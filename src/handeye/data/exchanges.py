@@ -47,7 +47,7 @@ def due(sample: Sample) -> int:
 def situation_of(choice: Choice, dialect: Dialect | None = None, budget: ContextBudget | None = None) -> Situation:
     """With a dialect, the earlier steps are as they would be had a model written them in it."""
     steps = [step for step, _ in _retold(choice, dialect, budget or ContextBudget())] if dialect else choice.steps
-    return _situation(choice, steps, choice.observation)
+    return _situation(choice, remembered(steps), choice.observation)
 
 
 def remembered(steps: Sequence[Step]) -> tuple[Step, ...]:
@@ -61,6 +61,8 @@ def _retold(
     """Each step as the loop would have recorded it, had the model given the written reply."""
     steps: list[Step] = []
     for step, following in itertools.zip_longest(sample.steps, sample.steps[1:]):
+        if len(steps) > WHOLE_STEPS:
+            steps[-WHOLE_STEPS - 1] = steps[-WHOLE_STEPS - 1].without_elements()
         situation = _situation(sample, steps, step.observation)
         decision, results = step.decision.model_copy(update={"reply": ""}), step.results
         if exchange := _exchange(decision, situation, dialect, budget, following):
@@ -73,7 +75,7 @@ def _retold(
 
 
 def _situation(sample: Demonstration | Choice, steps: Sequence[Step], observation: Observation) -> Situation:
-    return Situation(sample.task, sample.offer, remembered(steps), observation, sample.max_steps - len(steps))
+    return Situation(sample.task, sample.offer, tuple(steps), observation, sample.max_steps - len(steps))
 
 
 def _exchange(

@@ -109,7 +109,8 @@ def _said(sample: Sample, dialect: Dialect, budget: ContextBudget, reasons: Coun
         )
     except ContextOverflow:
         said, reason = [], "it does not fit the context"
-    reasons += Counter({reason: due(sample) - len(said)})
+    if unsaid := due(sample) - len(said):
+        reasons[reason] += unsaid
     return said
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import random
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
@@ -36,9 +37,16 @@ class Mix(Stage):
     def units(self) -> Iterator[Pick]:
         pools, rng = self._pools(), random.Random(self.seed)
 
+        whole = sum(pool.share for pool in pools)
+        total = self.samples or min(len(pool.places) * whole / pool.share for pool in pools)
+
         def picks(pool: Source) -> Iterator[Pick]:
             for lap in itertools.count():
-                yield from ((pool.data.path, place, lap) for place in rng.sample(pool.places, len(pool.places)))
+                drawn = rng.sample(pool.places, len(pool.places))
+                # Only those that are due are put in order for reading, so that they stay a fair draw from all.
+                due = max(math.ceil(total * pool.share / whole) - lap * len(drawn), 0)
+                for place in itertools.chain(pool.data.shuffled(drawn[:due], rng), drawn[due:]):
+                    yield pool.data.path, place, lap
 
         streams = {pool: picks(pool) for pool in pools}
         mixed = (next(streams[pool]) for pool in in_proportion({pool: pool.share for pool in pools}))
@@ -62,7 +70,7 @@ class Mix(Stage):
         pools = sources_in(self.sources, _usable)
         if self.rare_share is None:
             return pools
-        marked = {pool: {place for place, sample in enumerate(pool.data) if _is_rare(sample)} for pool in pools}
+        marked = {pool: _rare(pool.data) for pool in pools}
         rare, others = part_of(marked, True, self.rare_share), part_of(marked, False, 1 - self.rare_share)
         if not (rare and others):
             raise SetupError("For a share of rare actions, the sets must hold choices of that kind, and other samples.")
@@ -75,5 +83,6 @@ def _usable(data: DataSet) -> list[int]:
     return [place for place, kind in enumerate(data.column("kind")) if kind != "exercise"] or list(range(len(data)))
 
 
-def _is_rare(sample: Sample) -> bool:
-    return isinstance(sample, Choice) and sample.error == "rare_action"
+def _rare(data: DataSet) -> set[int]:
+    choices = ((place, data[place]) for place, kind in enumerate(data.column("kind")) if kind == "choice")
+    return {place for place, each in choices if isinstance(each, Choice) and each.error == "rare_action"}

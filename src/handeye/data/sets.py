@@ -5,9 +5,10 @@ the files that are whole, so a kill leaves the set as it was at its last commit.
 """
 
 import json
+import random
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -94,8 +95,7 @@ class DataSet:
 
     def __getitem__(self, position: int) -> Sample:
         position = range(len(self))[position]
-        part = bisect_right(self._starts, position) - 1
-        row = _row(self.path, "samples", part, position - self._starts[part])
+        row = _row(self.path, "samples", *self._place(position))
         images = {each["name"]: _StoredImage(self.path, each["part"], each["row"]) for each in row["images"]}
         try:
             return _SAMPLE.validate_json(row["sample"], context={"images": _Album(images)})
@@ -109,6 +109,20 @@ class DataSet:
         """`id`, `kind`, `domain`, `text` or `steps` of every sample, or `sample`, which is its JSON."""
         for part in range(len(self.index.parts)):
             yield from _column(_file(self.path, "samples", part), name)
+
+    def shuffled(self, positions: Iterable[int], rng: random.Random) -> Iterator[int]:
+        """A random order that is as quick to read as the stored one: what is read together stays together."""
+        parts: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for position in positions:
+            part, row = self._place(position)
+            parts[part][row // _GROUP_ROWS["samples"]].append(position)
+        for groups in rng.sample(list(parts.values()), len(parts)):
+            for group in rng.sample(list(groups.values()), len(groups)):
+                yield from group
+
+    def _place(self, position: int) -> tuple[int, int]:
+        part = bisect_right(self._starts, position) - 1
+        return part, position - self._starts[part]
 
     @property
     def fingerprint(self) -> str:
@@ -242,6 +256,7 @@ class _Album:
         return self.images[name]
 
 
+@lru_cache(64)
 def _file(folder: Path, table: str, part: int) -> Path:
     return folder / table / f"{part:06}.parquet"
 
@@ -250,7 +265,7 @@ def _row(folder: Path, table: str, part: int, row: int) -> dict[str, Any]:
     file = _file(folder, table, part)
     group, offset = divmod(row, _GROUP_ROWS[table])
     try:
-        return dict(_group(file, file.stat().st_mtime_ns, group).slice(offset, 1).to_pylist()[0])
+        return _group(file, file.stat().st_mtime_ns, group)[offset]
     except (OSError, pa.ArrowException, IndexError) as error:
         raise SetupError(f"{file} is missing or damaged: {error}") from None
 
@@ -265,9 +280,9 @@ def _column(file: Path, name: str) -> list[Any]:
 
 # No file stays open, so a set can be read from threads and forked processes.
 @lru_cache(16)
-def _group(file: Path, changed: int, group: int) -> Any:
+def _group(file: Path, changed: int, group: int) -> list[dict[str, Any]]:
     with pq.ParquetFile(file, metadata=_footer(file, changed)) as opened:
-        return opened.read_row_group(group, use_threads=False)
+        return list(opened.read_row_group(group, use_threads=False).to_pylist())
 
 
 @lru_cache(64)
