@@ -1,5 +1,8 @@
 import random
+import shlex
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -107,3 +110,19 @@ def test_kill_9_ends_shell_commands_too(start, tmp_path, shell):
     command.send(signal.SIGKILL)
     command.finish()
     assert statuses(handeye.load_run(next(tmp_path.glob("runs/2*"))).unfinished) == ["unknown", "skipped"]
+
+
+def test_a_full_disk_is_named_and_the_run_goes_on_once_there_is_room(tmp_path):
+    notes = [says(call("note", text=f"{number} " * 2000)) for number in range(40)]
+    run = shlex.join([sys.executable, "-m", "handeye", "run", "--json"])
+    shell = f"""mount -t tmpfs -o size=200k none runs
+        {run} Go --device none {shlex.join(script(tmp_path, *notes))}; echo $?
+        cp -r runs kept"""
+    (tmp_path / "runs").mkdir()
+    done = subprocess.run(["unshare", "-Urm", "sh", "-c", shell], cwd=tmp_path, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr and "--resume" in done.stderr, done.stderr
+    said, status = done.stdout.splitlines()
+    assert ("The disk is full" in said, status) == (True, "1")
+    cut = handeye.load_run(next(tmp_path.glob("kept/2*")))
+    whole = handeye.resume(cut.path, model=handeye.Scripted([FINISH]))
+    assert (cut.outcome, whole.outcome) == ("interrupted", "done") and len(whole.steps) > len(cut.steps) > 0

@@ -6,13 +6,16 @@ from collections.abc import Awaitable, Callable
 
 from handeye.agent.episode import Episode
 from handeye.core.errors import DeviceError, ModelError, ModelRefused, SetupError
+from handeye.core.files import is_disk_full
 from handeye.core.protocols import Policy
 
 logger = logging.getLogger(__name__)
 
 
 async def play(episode: Episode, policy: Policy, is_over: Callable[[], Awaitable[bool]] | None = None) -> None:
-    """Run an episode to its end. Cancellation and a wrong set-up are recorded, then raised."""
+    """Run an episode to its end. Cancellation and a wrong set-up are recorded, then raised; a full disk is
+    only raised.
+    """
     limits = episode.conditions.limits
     clock = asyncio.timeout(limits.max_seconds and limits.max_seconds - episode.seconds)
     try:
@@ -32,6 +35,8 @@ async def play(episode: Episode, policy: Policy, is_over: Callable[[], Awaitable
         episode.end("model_error" if episode.has_begun else "device_error", str(error))
         raise
     except Exception as error:
+        if isinstance(error, OSError) and is_disk_full(error):
+            raise  # the record may end in half a line, which only a resume mends
         episode.error = error
         if clock.expired():
             episode.end("budget", f"The limit of {limits.max_seconds:g} seconds was reached.")

@@ -17,9 +17,11 @@ from rich.console import Console
 from rich.text import Text
 
 from handeye.core.errors import HandeyeError, SetupError
+from handeye.core.files import is_disk_full
 from handeye.core.wording import printable
 
 T = TypeVar("T")
+_DISK_FULL = "The disk is full. What was stored before is whole. Make room, and then go on."
 
 messages = Console(stderr=True, soft_wrap=True, highlight=False)
 
@@ -68,9 +70,10 @@ def command_output(as_json: bool) -> Iterator[Output]:
         output.failure({"error": "Stopped.", "outcome": "cancelled"})
         raise typer.Exit(1) from None
     except (HandeyeError, OSError) as error:
-        say(("Error: ", "bold red"), str(error))
-        output.failure({"error": str(error)})
-        raise typer.Exit(2 if isinstance(error, SetupError) else 1) from None
+        is_full = is_disk_full(error)
+        say(("Error: ", "bold red"), message := f"{error}\n{_DISK_FULL}" if is_full else str(error))
+        output.failure({"error": message})
+        raise typer.Exit(2 if isinstance(error, SetupError) and not is_full else 1) from None
     except Exception as error:  # our own bug, which keeps its traceback
         output.failure({"error": f"{type(error).__name__}: {error}"})
         raise

@@ -34,9 +34,10 @@ def command(
 def _carry_out(task: str | None, past: Path | None, settings: dict[str, Any]) -> "Trajectory":
     from handeye.assembly.agent import Agent
     from handeye.assembly.resuming import with_recorded_settings
-    from handeye.cli.output import until_stopped
+    from handeye.cli.output import say, until_stopped
     from handeye.cli.progress import Progress
     from handeye.core.errors import SetupError
+    from handeye.core.files import is_disk_full
     from handeye.runs.reader import load_run
 
     if (task is None) == (past is None):
@@ -56,6 +57,10 @@ def _carry_out(task: str | None, past: Path | None, settings: dict[str, Any]) ->
         if not progress.path:
             raise
         return load_run(progress.path)
+    except (SetupError, OSError) as error:
+        if progress.path and is_disk_full(error):
+            say(f"The run so far is in {progress.path}. If it has not ended, --resume goes on with it.")
+        raise
     finally:
         progress.pause()
 

@@ -1,6 +1,7 @@
 """Files that hold a user's data: private to them, and never half written."""
 
 import contextlib
+import errno
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,13 @@ DRAFT_PREFIX = ".draft-"
 
 def data_folder() -> Path:
     return platformdirs.user_data_path("handeye", appauthor=False)
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Also if that is what led to this error."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and is_disk_full(error.__context__)
 
 
 def make_private_folder(path: Path) -> None:

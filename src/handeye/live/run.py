@@ -143,7 +143,7 @@ class LiveRun:
                 if self.episode:
                     episode = self.episode
                     await asyncio.to_thread(lambda: write_report(episode.trajectory()))
-        except HandeyeError as error:
+        except (HandeyeError, OSError) as error:
             self.error = str(error)
         except Exception as error:
             logger.exception("An unexpected error ended a run")

@@ -111,8 +111,8 @@ class Endpoint:
             retries = faults.RETRIES_IF_BROKEN if self._has_answered or is_crowded else retries
             raise PassingFault(message, retries) from None
         except httpx2.RequestError as error:
-            cause = faults.without_key(str(error), self._key) or type(error).__name__
-            raise PassingFault(f"The connection to {url} broke: {cause}", faults.RETRIES_IF_BROKEN) from None
+            cause = faults.without_key(str(error), self._key).rstrip(".") or type(error).__name__
+            raise PassingFault(f"The connection to {url} broke: {cause}.", faults.RETRIES_IF_BROKEN) from None
         finally:
             clients[client] -= 1
         self._has_answered = True
