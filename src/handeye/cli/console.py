@@ -13,15 +13,12 @@ from handeye.cli.options import option
 if TYPE_CHECKING:
     from handeye.console.context import Console
 
-Port = Annotated[int, option("Console", "Default: any free one.", metavar="N")]
-Opens = Annotated[bool, option("Console", "Open the address in your browser.", "--open/--no-open")]
-
 
 @groups.adding(groups.model, groups.advisers, groups.checks, groups.devices, groups.tools, groups.safety, groups.limits)
 def command(
     context: typer.Context,
-    port: Port = 0,
-    opens: Opens = True,
+    port: options.Port = 0,
+    opens: options.Opens = True,
     parallel: Annotated[int, option("Console", "Tasks at a time. Default: 4.", metavar="N")] = 4,
     jobs: Annotated[
         list[Path] | None, option("Console", "More evaluations and trainings to show. Repeatable.", metavar="DIR")

@@ -93,15 +93,15 @@ def devices(
             metavar="NAME",
         ),
     ] = None,
-    start: Annotated[str | None, option("Device", "The first page.", metavar="URL")] = None,
+    start: Annotated[str | None, option("Device", "The first page or app.", metavar="URL|APP")] = None,
     viewport: Annotated[str | None, option("Device", "Default: 1280x720, or the dialect's.", metavar="WxH")] = None,
     headless: options.Headless = None,
     browser_path: options.BrowserPath = None,
     seed: Annotated[int | None, option("Device", "Which sandbox world. Default: 0.", metavar="N")] = None,
     apps: options.Apps = None,
     profile: Annotated[Path | None, option("Device", "A browser profile that lasts.", metavar="DIR")] = None,
-    attach: Annotated[str | None, option("Device", "A running Chrome's debugging address.", metavar="URL")] = None,
-    shell: Annotated[bool | None, option("Device", "Offer a shell on this machine.", "--shell")] = None,
+    attach: options.Attach = None,
+    shell: options.Shell = None,
     confined_shell: Annotated[
         bool | None, option("Device", "Offer a shell that reaches only the workspace.", "--confined-shell")
     ] = None,
@@ -110,12 +110,10 @@ def devices(
 
 
 def tools(
-    tools: Annotated[list[Path] | None, option("Tools", "A file of @handeye.tool functions.", metavar="FILE")] = None,
-    mcp: Annotated[list[Path] | None, option("Tools", "A JSON file of mcpServers. Repeatable.", metavar="FILE")] = None,
+    tools: options.Tools = None,
+    mcp: options.Mcp = None,
     file_tools: Annotated[bool | None, option("Tools", _FILE_TOOLS, "--file-tools/--no-file-tools")] = None,
-    search: Annotated[
-        str | None, option("Tools", "Search and read the web: ddgs, serper, or a SearXNG's URL.", metavar="WITH")
-    ] = None,
+    search: options.Search = None,
 ) -> None: ...
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 
-def option(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+def option(panel: str, help: str, *names: str, metavar: str | None = None, **limits: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **limits)
 
 
 def given(context: typer.Context, *others: str) -> dict[str, Any]:
@@ -17,7 +17,7 @@ def given(context: typer.Context, *others: str) -> dict[str, Any]:
 
 _MODELS = (
     "PROVIDER:NAME for openai, anthropic, gemini, dashscope or ollama; a hub id or folder to run here; starter; "
-    "or relay. Default: mPLUG/GUI-Owl-1.5-2B-Instruct."
+    "relay; or a suite's reference. Default: mPLUG/GUI-Owl-1.5-2B-Instruct."
 )
 Model = Annotated[str | None, option("Model", _MODELS, metavar="NAME")]
 BaseUrl = Annotated[str | None, option("Model", "An OpenAI-compatible server of the model.", metavar="URL")]
@@ -47,7 +47,16 @@ CheckerBaseUrl = Annotated[str | None, option("Checks", "The checker's server.",
 
 Headless = Annotated[bool | None, option("Device", "Show no window. Default where there is no display.", "--headless")]
 BrowserPath = Annotated[Path | None, option("Device", "Chrome or Chromium. Default: the one found.", metavar="FILE")]
+Attach = Annotated[str | None, option("Device", "A running Chrome's debugging address.", metavar="URL")]
+Shell = Annotated[bool | None, option("Device", "Offer a shell on this machine.", "--shell")]
 Apps = Annotated[list[Path] | None, option("Device", "A file of sandbox apps and tasks. Repeatable.", metavar="FILE")]
+
+Tools = Annotated[list[Path] | None, option("Tools", "A file of @handeye.tool functions.", metavar="FILE")]
+Mcp = Annotated[list[Path] | None, option("Tools", "A JSON file of mcpServers. Repeatable.", metavar="FILE")]
+Search = Annotated[str | None, option("Tools", "Search and read with ddgs, serper or a SearXNG's URL.", metavar="WITH")]
+
+Port = Annotated[int, option("Serving", "Default: any free one.", metavar="N", min=0, max=65535)]
+Opens = Annotated[bool, option("Serving", "Open the address in your browser.", "--open/--no-open")]
 
 MaxSteps = Annotated[int | None, option("Limits", "Steps in a run. Default: 100, or the suite's.", metavar="N")]
 MaxSeconds = Annotated[float | None, option("Limits", "Time for a run.", metavar="S")]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handeye.cli import options
+from handeye.cli import console, options
 from handeye.cli.parsing import Command
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ app = typer.Typer(help="List, play, check and serve the sandbox.", no_args_is_he
 Patterns = Annotated[list[str] | None, typer.Argument(metavar="[TEMPLATE]...", help="* is a wildcard. Default: all.")]
 Only = Annotated[str, typer.Option(metavar="WORDS", help="As after `sandbox:` in a suite's name, such as phone,zh.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Which world. Default: 0.", show_default=False)]
-Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Default: a free one.", show_default=False)]
 
 
 @app.command("list", cls=Command)
@@ -55,8 +54,8 @@ def play(
     template: Annotated[str | None, typer.Argument(metavar="[TEMPLATE]", help="Default: none; just explore.")] = None,
     seed: Seed = None,
     only: Only = "",
-    port: Port = 0,
-    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+    port: options.Port = 0,
+    opens: options.Opens = True,
     apps: options.Apps = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -73,14 +72,14 @@ def play(
         chosen = _load(config, apps=apps, seed=seed).seed
         selection = Selection.parse(only)
         site = Site.for_task(selection, template, chosen, judged) if template else Site.to_explore(selection, chosen)
-        _serve(site, port, output, opens=not no_open)
+        _serve(site, port, output, opens=opens)
 
 
 @app.command(cls=Command)
 def serve(
     seed: Seed = None,
     only: Annotated[str, typer.Option(metavar="WORDS", help="A language or split, such as zh or en,train.")] = "",
-    port: Port = 0,
+    port: options.Port = 0,
     apps: options.Apps = None,
     config: options.Config = None,
     as_json: options.Json = False,
@@ -147,7 +146,6 @@ def _serve(site: "Site", port: int, output: "Output", *, opens: bool) -> None:
 
     from handeye.cli.output import say, until_stopped
     from handeye.core.listening import listening
-    from handeye.devices.browser.install import has_display
     from handeye.sandbox import shell
     from handeye.sandbox.site.server import application
 
@@ -157,8 +155,7 @@ def _serve(site: "Site", port: int, output: "Output", *, opens: bool) -> None:
         async with listening(application(site), port) as url:
             output.result({"url": url}, url)
             say(("Open that address in a browser. Ctrl-C ends it.", "dim"))
-            if opens and has_display():
-                typer.launch(url)
+            console.show(url, opens)
             await asyncio.Event().wait()
 
     with contextlib.suppress(KeyboardInterrupt):  # which is how a server is meant to end
