@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -6,10 +7,29 @@ import subprocess
 import pytest
 
 from handeye.devices.browser import Browser, Chromium
+from handeye.sandbox.renderer import Renderer
 from local_site import Site
 
 # Several tests share the cores, where PyTorch's threads would spin for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# The longest files start first, so that no worker is left with one at the end.
+LONGEST = [
+    "tests/sandbox/test_templates.py",
+    "tests/devices/test_conformance.py",
+    "tests/fleet/test_at_scale.py",
+    "tests/agent/test_long_runs.py",
+    "tests/test_manual.py",
+    "tests/browser/test_settling.py",
+    "tests/replay/test_workflows.py",
+    "tests/suites/test_own.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    places = {path: place for place, path in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+    gc.freeze()  # or every full collection walks all that has been imported
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +57,13 @@ async def chromium():
     process = Chromium(headless=True)
     yield process
     await process.close()
+
+
+@pytest.fixture(scope="session")
+async def renderer():
+    shared = Renderer()
+    yield shared
+    await shared.close()
 
 
 @pytest.fixture

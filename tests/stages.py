@@ -31,16 +31,18 @@ PAGE = """
 
 @contextlib.asynccontextmanager
 async def browser(request):
-    yield Browser(request.getfixturevalue("site").add(PAGE), headless=True)
+    yield Browser(request.getfixturevalue("site").add(PAGE), chromium=request.getfixturevalue("chromium"))
 
 
 @contextlib.asynccontextmanager
 async def browser_at_scale_2(request):
-    yield Browser(request.getfixturevalue("site").add(PAGE), headless=True, viewport=(500, 700), scale=2)
+    site, chromium = map(request.getfixturevalue, ("site", "chromium"))
+    yield Browser(site.add(PAGE), chromium=chromium, viewport=(500, 700), scale=2)
 
 
 @contextlib.asynccontextmanager
 async def browser_with_a_window(request):
+    """The only one with a process of its own."""
     request.getfixturevalue("display")
     yield Browser(request.getfixturevalue("site").add(PAGE))
 
@@ -55,14 +57,14 @@ async def desktop(request):
 def sandbox(kind):
     async def stage(request):
         with own_apps(STAGE_APPS):
-            yield Sandbox(kind, start="stage")
+            yield Sandbox(kind, start="stage", renderer=request.getfixturevalue("renderer"))
 
     stage.__name__ = f"sandbox_{kind}"
     return contextlib.asynccontextmanager(stage)
 
 
 def android(request):
-    return phone_showing(PAGE, request.getfixturevalue("site"), request.getfixturevalue("tmp_path"))
+    return phone_showing(PAGE, *map(request.getfixturevalue, ("site", "tmp_path", "chromium")))
 
 
 STAGES = [android, desktop, browser, browser_at_scale_2, browser_with_a_window]

@@ -19,7 +19,7 @@ _FOR_TOUCH = """
 
 
 @contextlib.asynccontextmanager
-async def phone_showing(page, site, workspace):
+async def phone_showing(page, site, workspace, chromium):
     url = site.add(_FOR_TOUCH + page)
     if serial := os.environ.get("ANDROID_TEST_SERIAL"):
         port = f"tcp:{site.port}"
@@ -30,7 +30,7 @@ async def phone_showing(page, site, workspace):
         finally:
             await adb.program("-s", serial, "reverse", "--remove", port)
         return
-    async with Transport.start() as transport, Browser(url, headless=True, viewport=(400, 720)) as browser:
+    async with Transport.start() as transport, Browser(url, chromium=chromium, viewport=(400, 720)) as browser:
         await browser.begin(workspace)
         transport.phone = Phone(transport, display := Display(browser))
         transport.install_scrcpy("4.1")

@@ -5,12 +5,14 @@ import pytest
 from handeye.core.actions import ACTION_TYPES, Click, Drag, Key, LongPress, Scroll, Shell, Type
 from handeye.core.errors import ActionFailed
 from handeye.core.geometry import to_pixel
+from handeye.sandbox.device import Sandbox
 from screens import after, element, labels, number, point
 from stages import STAGES
 
 
 @pytest.fixture(params=STAGES, ids=lambda stage: stage.__name__)
-async def device(request, tmp_path):
+async def device(request, tmp_path, chromium, renderer):
+    """A stage can ask for an async fixture only if it is named here."""
     async with request.param(request) as device:
         await device.begin(tmp_path)
         yield device
@@ -103,3 +105,9 @@ async def test_what_cannot_be_done_fails_and_leaves_the_device_usable(device):
     with pytest.raises(ActionFailed, match="gone"):
         await device.perform(Click(element=number(seen, "Vanish")))
     assert last(await after(device, Click(element=number(seen, "Press")))) == "press 1"
+
+
+async def test_a_sandbox_that_started_its_own_renderer_can_be_closed_twice():
+    async with Sandbox("phone") as device:
+        assert (await device.observe()).frame
+        await device.close()

@@ -2,18 +2,10 @@ import pytest
 
 from handeye.sandbox import catalog
 from handeye.sandbox.device import Sandbox
-from handeye.sandbox.renderer import Renderer
 from handeye.sandbox.world import Variant, World
 from sandboxes import STAGE_APPS, own_apps
 
 catalog.load()  # tests are parametrised by app and template
-
-
-@pytest.fixture(scope="session")
-async def renderer():
-    shared = Renderer()
-    yield shared
-    await shared.close()
 
 
 @pytest.fixture

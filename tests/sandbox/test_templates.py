@@ -12,7 +12,7 @@ from handeye.sandbox import people
 from handeye.sandbox.app import APPS
 from handeye.sandbox.device import Sandbox
 from handeye.sandbox.systems import trouble
-from handeye.sandbox.tasks.check import _attempt, check
+from handeye.sandbox.tasks.check import check
 from handeye.sandbox.tasks.problem import written
 from handeye.sandbox.tasks.suite import SandboxSuite, Selection
 from handeye.sandbox.tasks.templates import TEMPLATES
@@ -20,7 +20,6 @@ from handeye.sandbox.world import Variant, World
 
 LONG = sorted(name for name, template in TEMPLATES.items() if "long" in template.tags)
 SHORT = sorted(TEMPLATES.keys() - LONG)
-SAMPLE = SHORT[::5]  # `handeye sandbox check` does this for all
 DRAWN = {"phone": "contacts.delete", "desktop": "contacts.favourite", "web": "contacts.find_email"}
 
 
@@ -28,13 +27,7 @@ def seed_for(name):
     return zlib.crc32(name.encode()) % 20
 
 
-@pytest.mark.parametrize("name", sorted({*SHORT, LONG[0]} - set(SAMPLE)))
-async def test_the_reference_passes(name):
-    verdict, _ = await _attempt(Selection().pose(TEMPLATES[name], seed_for(name)), None)
-    assert verdict.status == "passed", verdict.reason
-
-
-@pytest.mark.parametrize("name", SAMPLE)
+@pytest.mark.parametrize("name", [*SHORT, LONG[0]])
 async def test_the_reference_passes_and_wrong_attempts_fail(name):
     findings = await check(TEMPLATES[name], seed_for(name), Selection())
     assert not findings.faults
