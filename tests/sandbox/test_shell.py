@@ -110,6 +110,18 @@ async def test_past_the_disks_limits_nothing_is_kept(world, command):
     assert files(world) == FILES
 
 
+async def test_a_command_that_fills_the_disk_is_stopped_while_it_runs(world):
+    fill = "mkdir d; truncate -s 19M d/{1..6}; sleep 10; rm -r d"
+    with pytest.raises(ActionFailed, match="Nothing was kept"):
+        await run(world, fill)
+    assert files(world) == FILES
+
+
+async def test_only_places_of_bounded_size_take_files(world):
+    places = "for p in / /dev /etc /usr /dev/shm /tmp; do touch $p/x 2>/dev/null && echo $p; done"
+    assert await run(world, places) == "/dev/shm\n/tmp"
+
+
 async def test_memory_processes_and_file_size_are_limited(world):
     assert await run(world, "ulimit -Hv; ulimit -Hu") == "1000000\n256"
     with pytest.raises(ActionFailed, match="File size limit"):

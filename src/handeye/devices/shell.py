@@ -18,9 +18,10 @@ from handeye.core.observation import Observation, Target
 from handeye.core.protocols import Device, Effect
 from handeye.devices import reaper
 from handeye.devices.environment import APART, child_environment
+from handeye.devices.powershell import powershell
 from handeye.devices.transcript import Transcript, outcome
 
-TEMPORARY_BYTES = 500_000_000  # a confined command's /tmp, which is held in memory
+TEMPORARY_BYTES = 500_000_000  # for a confined command's /tmp and /dev/shm each, which are held in memory
 DRAIN_SECONDS = 0.05  # after the shell exits, for output still on its way; a child may hold the pipe for ever
 _SYSTEM_PATHS = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
 
@@ -132,8 +133,7 @@ class WithShell:
 
     def _arguments(self, command: str) -> list[str]:
         if sys.platform == "win32":
-            utf8 = "[Console]::OutputEncoding = [Text.Encoding]::UTF8; "
-            return ["powershell", "-NoProfile", "-NonInteractive", "-Command", utf8 + command]
+            return powershell(command)
         bash = ["bash", "--noprofile", "--norc", "-c", command]
         if not self._confined:
             return bash
@@ -141,8 +141,9 @@ class WithShell:
             *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--clearenv"),
             *(argument for path in _SYSTEM_PATHS for argument in ("--ro-bind-try", path, path)),
             *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
-            *("--size", str(TEMPORARY_BYTES), "--tmpfs", "/tmp"),
+            *("--size", str(TEMPORARY_BYTES), "--tmpfs", "/tmp", "--size", str(TEMPORARY_BYTES), "--tmpfs", "/dev/shm"),
             *("--bind", str(self._workspace), "/workspace", "--chdir", "/workspace"),
+            *("--remount-ro", "/dev", "--remount-ro", "/"),  # or they would take files until memory ran out
             *("--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--setenv", "HOME", "/tmp"),
             *("--setenv", "LANG", "C.UTF-8"),
             *bash,

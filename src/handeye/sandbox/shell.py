@@ -1,5 +1,7 @@
 """Real bash on a copy of a world's files. It is confined or it does not run, and no process outlives a command."""
 
+import asyncio
+import contextlib
 import os
 import stat
 import subprocess
@@ -23,6 +25,8 @@ MAX_SECONDS = 20
 MAX_FILES = 2000  # and folders
 MAX_PATH = 500  # characters
 MAX_BYTES = 20_000_000  # of all files together
+LEEWAY = 5  # a running command is stopped when it has this many times the files or bytes
+WATCH_SECONDS = 0.05
 _PRELUDE = f"ulimit -c 0 -f {MAX_BYTES // 1024} -v 1000000 -u 256 -t {MAX_SECONDS} || exit; HOME=$PWD"
 
 _obstacle: list[str] = []  # why commands cannot be confined here, or "", once that has been tried
@@ -51,7 +55,7 @@ async def run(world: World, action: Shell) -> str:
         _write(world, home)
         try:
             limited = Shell(command=f"{_PRELUDE}\n{action.command}", timeout=min(action.timeout, MAX_SECONDS))
-            return (await shell.perform(limited)).output
+            return await _watched(shell, limited, home)
         finally:
             home.chmod(0o700)
             await shell.perform(Shell(command="chmod -R u+rwX ."))  # or what was made unreadable would seem deleted
@@ -59,6 +63,31 @@ async def run(world: World, action: Shell) -> str:
     finally:
         await shell.close()
         subprocess.run(["rm", "-rf", home], check=False)  # shutil.rmtree fails on a very deep tree
+
+
+async def _watched(shell: WithShell, action: Shell, home: Path) -> str:
+    running = asyncio.create_task(shell.perform(action))
+    try:
+        while not (await asyncio.wait([running], timeout=WATCH_SECONDS))[0]:
+            if _overflows(home):
+                raise ActionFailed("The command was stopped, because the disk was full.")
+        return running.result().output
+    finally:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+
+
+def _overflows(home: Path) -> bool:
+    folders, room, entries = [str(home)], LEEWAY * MAX_BYTES, LEEWAY * MAX_FILES
+    while folders:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as found:  # the command may have removed it
+            for entry in found:
+                room, entries = room - entry.stat(follow_symlinks=False).st_size, entries - 1
+                if room < 0 or entries < 0:
+                    return True
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+    return False
 
 
 def _write(world: World, home: Path) -> None:
