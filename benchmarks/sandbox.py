@@ -24,7 +24,6 @@ from handeye import Agent, Task
 from handeye.agent.episode import Conditions, Episode
 from handeye.core.protocols import Policy
 from handeye.fleet.rollouts import each_at_once, roll_out
-from handeye.sandbox.renderer import PAGES as DRAWING_PAGES
 from handeye.sandbox.renderer import Renderer
 from handeye.sandbox.tasks.suite import SandboxSuite
 from handeye.sandbox.tasks.templates import TEMPLATES
@@ -36,7 +35,7 @@ from server import serve
 
 T = TypeVar("T")
 PARTS = ("alive", "speed", "copies", "browsergym")
-AT_ONCE = 2 * DRAWING_PAGES  # steps under way
+AT_ONCE = 8  # steps under way
 GROUP = 16
 UNLIKE_THE_REST = {"long", "cross-device", "shell"}  # one would fill the sample; the others are not phone steps
 

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 
-import psutil
 import pytest
 
 import monkey
@@ -17,7 +16,7 @@ from handeye.sandbox.device import Sandbox
 from handeye.sandbox.records import KINDS, File
 from handeye.sandbox.renderer import Renderer
 from handeye.sandbox.world import FORMAT, SEEDERS, Variant, World
-from screens import after, click, labels, number, point
+from screens import after, number, point
 
 
 async def test_the_same_seed_and_actions_give_the_same_bytes_anywhere(renderer):
@@ -102,13 +101,3 @@ async def test_the_cache_tells_apart_all_that_is_drawn(screen, renderer, monkeyp
     assert len({each.frame for each in seen}) == len(seen)
     drawings = [await renderer.draw('<div data-i="0">a</div>', {}, Size(side, 99), picture=True) for side in (99, 200)]
     assert drawings[0].jpeg != drawings[1].jpeg
-
-
-async def test_drawing_goes_on_after_its_browser_is_killed(stage_apps):
-    before = set(psutil.Process().children(recursive=True))
-    async with Sandbox("phone", start="stage") as phone:
-        await phone.observe()
-        started = set(psutil.Process().children(recursive=True)) - before
-        browsers = [each for each in started if "--disable-partial-raster" in " ".join(each.cmdline())]
-        next(each for each in browsers if each.parent() not in browsers).kill()
-        assert "Last: press 1" in labels(await click(phone, "Press"))

@@ -1,4 +1,4 @@
-"""A few Chromium pages that draw and measure whichever screen is asked for."""
+"""A few browsers that draw and measure whichever screen is asked for."""
 
 import asyncio
 import base64
@@ -10,20 +10,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from handeye.core.errors import DeviceError
-from handeye.core.frames import JPEG_QUALITY
 from handeye.core.geometry import Size
-from handeye.devices.browser.process import Chromium, close_quietly, reason
 from handeye.sandbox.app import APPS
+from handeye.sandbox.studios import Easel, Studio, open_studio
 
-PAGES = 4  # drawn on at once
-KEPT_PAGES = 12  # since finding one of the right size is much cheaper than resizing
-PAGE_USES = 100  # Chromium is slow to free what a page no longer shows, so pages are replaced
+BROWSERS = 3  # at most; one more starts when all are busy
+KEPT_PAGES = 8  # in a browser: one for each size
+BROWSER_USES = 1500  # Chromium is slow to free what it no longer shows, so it is replaced
 CACHED_SCREENS = 2000
+RECENT_LAYOUTS = 100  # even with the cache off, since a world and its forks ask for the same ones
 DRAW_SECONDS = 30
 ATTEMPTS = 3
 
@@ -31,7 +28,8 @@ ATTEMPTS = 3
 _SHOW = """
 window.show = async (html, scrolls, picture) => {
   document.body.innerHTML = html;
-  if (document.images.length) await Promise.allSettled([...document.images].map((image) => image.decode()));
+  const loading = [...document.images].filter((image) => !image.complete);
+  await Promise.all(loading.map((image) => new Promise((go) => (image.onload = image.onerror = go))));
   const numbers = [];
   const areas = [];
   for (const element of document.querySelectorAll("[data-i]")) {
@@ -65,117 +63,89 @@ class Drawing:
     jpeg: bytes
 
 
-@dataclass
-class _Easel:
-    page: Page
-    session: CDPSession
-    styles: int
-    uses: int = 0
-    size: Size | None = None
-    deadline: asyncio.Timeout | None = None  # while it is being drawn on
-    is_gone: bool = False
+class _Painter:
+    """Draws one screen at a time. Its browser starts on first use, and again after `close`."""
 
-    def lose(self, _: object) -> None:
-        """A call that is under way when its page dies is never answered."""
-        self.is_gone = True
-        if self.deadline and not self.deadline.expired():
-            self.deadline.reschedule(0)
+    def __init__(self, browser_path: Path | None) -> None:
+        self._browser_path = browser_path
+        self._studio: Studio | None = None
+        self._easels: dict[tuple[Size, int], Easel] = {}  # by size and styles
+        self._uses = 0
+
+    async def draw(self, expression: str, size: Size, picture: bool) -> Drawing:
+        """Drawing changes nothing, so after a fault it is simply done again, in a new browser."""
+        if self._uses >= BROWSER_USES:
+            await self.close()
+        for _ in range(ATTEMPTS):
+            try:
+                async with asyncio.timeout(DRAW_SECONDS):
+                    return await self._paint(expression, size, picture)
+            except BaseException as error:
+                await self.close()  # a cancelled call may still be under way in it
+                if not isinstance(error, DeviceError | TimeoutError):
+                    raise
+                why = str(error) or "it did not answer"
+        raise DeviceError(f"The browser that draws the sandbox failed: {why}")
+
+    async def close(self) -> None:
+        studio, self._studio, self._easels, self._uses = self._studio, None, {}, 0
+        if studio:
+            await studio.close()
+
+    async def _paint(self, expression: str, size: Size, picture: bool) -> Drawing:
+        easel = await self._easel(size)
+        self._uses += 1
+        reply = await easel.send("Runtime.evaluate", {"expression": expression, "awaitPromise": True})
+        numbers = array("i", map(int, reply["result"]["value"].split(",")))
+        return Drawing(numbers, base64.b64decode(await easel.capture()) if picture else b"")
+
+    async def _easel(self, size: Size) -> Easel:
+        if (kind := (size, _styles())) not in self._easels:
+            html = f"<!doctype html><style>{style_sheet()}</style><script>{_SHOW}</script><body>"
+            self._studio = self._studio or await open_studio(self._browser_path)
+            self._easels[kind] = await self._studio.easel(html, size)
+            if len(self._easels) > KEPT_PAGES:
+                await self._easels.pop(next(iter(self._easels))).close()
+        return self._easels[kind]
 
 
 class Renderer:
     """Shared by any number of sandboxes. Equal screens are drawn once, unless `cache` is off."""
 
-    def __init__(self, *, pages: int = PAGES, cache: bool = True, browser_path: Path | None = None) -> None:
-        flags: tuple[str, ...]
-        flags = ("--disable-gpu", "--disable-partial-raster", "--disable-lcd-text")
-        flags += ("--renderer-process-limit=1",)  # so that the pages share their fonts and glyphs
-        self._chromium = Chromium(headless=True, executable=browser_path, flags=flags)
-        self._context: BrowserContext | None = None
-        self._starting = asyncio.Lock()
-        self._turns = asyncio.Semaphore(pages)
-        self._idle: list[_Easel] = []
-        self._limit = CACHED_SCREENS if cache else 0
+    def __init__(self, *, cache: bool = True, browser_path: Path | None = None) -> None:
+        self._cache = cache
+        self._painters = [_Painter(browser_path) for _ in range(BROWSERS)]
+        self._idle = list(self._painters)
+        self._turns = asyncio.Semaphore(BROWSERS)
         self._drawings: OrderedDict[bytes, asyncio.Task[Drawing]] = OrderedDict()
         self.drawn = 0
 
     async def draw(self, html: str, scrolls: Mapping[int, tuple[int, int]], size: Size, *, picture: bool) -> Drawing:
         """`scrolls` holds the offsets of the parts that scroll. Without `picture`, the screen is only measured."""
         expression = f"show({json.dumps(html)}, {json.dumps(scrolls)}, {json.dumps(picture)})"
-        if not self._limit:
+        if picture and not self._cache:
             return await self._draw(expression, size, picture)
         key = hashlib.blake2b(f"{size} {_styles()} {expression}".encode(), digest_size=16).digest()
         task = self._drawings.pop(key, None)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
             task = asyncio.create_task(self._draw(expression, size, picture))
         self._drawings[key] = task
-        if len(self._drawings) > self._limit:
+        if len(self._drawings) > (CACHED_SCREENS if self._cache else RECENT_LAYOUTS):
             self._drawings.popitem(last=False)
         return await asyncio.shield(task)
 
     async def close(self) -> None:
-        for task in self._drawings.values():
-            task.cancel()
-        self._drawings.clear()
-        self._idle, self._context = [], None
-        await self._chromium.close()
+        tasks, self._drawings = self._drawings.values(), OrderedDict()
+        await asyncio.gather(*[task for task in tasks if task.cancel()], return_exceptions=True)
+        for painter in self._painters:
+            await painter.close()
 
     async def _draw(self, expression: str, size: Size, picture: bool) -> Drawing:
-        """Drawing changes nothing, so after a fault it is simply done again, on a new page."""
         async with self._turns:
-            for _ in range(ATTEMPTS):
-                context = self._context
-                try:
-                    async with asyncio.timeout(DRAW_SECONDS) as deadline:
-                        easel = await self._easel(size)
-                        easel.deadline = deadline
-                        try:
-                            drawing = await self._paint(easel, expression, size, picture)
-                        finally:
-                            easel.deadline = None
-                except (Error, TimeoutError) as error:
-                    await self._start_afresh(context)
-                    why = reason(error) if isinstance(error, Error) else "it did not answer"
-                else:
-                    easel.uses += 1
-                    if easel.uses < PAGE_USES:
-                        self._idle.append(easel)
-                    else:
-                        await close_quietly(easel.page)
-                    return drawing
-        raise DeviceError(f"The browser that draws the sandbox failed: {why}")
-
-    async def _start_afresh(self, faulty: BrowserContext | None) -> None:
-        """The pages share a process, so if one hangs, all do."""
-        if faulty and faulty is self._context:
-            self._idle, self._context = [], None
-            await close_quietly(faulty)
-
-    async def _paint(self, easel: _Easel, expression: str, size: Size, picture: bool) -> Drawing:
-        if easel.size != size:
-            metrics = {**size._asdict(), "deviceScaleFactor": 1, "mobile": False}
-            await easel.session.send("Emulation.setDeviceMetricsOverride", metrics)
-            easel.size = size
-        reply: Any = await easel.session.send("Runtime.evaluate", {"expression": expression, "awaitPromise": True})
-        numbers = array("i", map(int, reply["result"]["value"].split(",")))
-        if not picture:
-            return Drawing(numbers, b"")
-        options = {"format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
-        capture = await easel.session.send("Page.captureScreenshot", options)
-        self.drawn += 1
-        return Drawing(numbers, base64.b64decode(capture["data"]))
-
-    async def _easel(self, size: Size) -> _Easel:
-        self._idle = [easel for easel in self._idle if easel.styles == _styles() and not easel.is_gone]
-        fitting = [easel for easel in self._idle if easel.size == size]
-        if fitting or len(self._idle) >= KEPT_PAGES:
-            self._idle.remove(easel := fitting[-1] if fitting else self._idle[0])
-            return easel
-        async with self._starting:
-            if self._context is None or self._context.is_closed():
-                self._context = await self._chromium.context(traced=False, no_viewport=True, offline=True)
-            page = await self._context.new_page()
-        await page.set_content(f"<!doctype html><style>{style_sheet()}</style><script>{_SHOW}</script><body>")
-        easel = _Easel(page, await page.context.new_cdp_session(page), _styles())
-        page.on("close", easel.lose)
-        page.on("crash", easel.lose)
-        return easel
+            painter = self._idle.pop()
+            try:
+                drawing = await painter.draw(expression, size, picture)
+            finally:
+                self._idle.append(painter)
+        self.drawn += picture
+        return drawing

@@ -26,6 +26,11 @@ def reason(error: playwright.Error) -> str:
     return error.message.splitlines()[0].split(": ", 1)[-1]
 
 
+def can_sandbox() -> bool:
+    """Chromium cannot sandbox itself as root."""
+    return not (hasattr(os, "geteuid") and os.geteuid() == 0)
+
+
 class LaunchOptions(TypedDict, total=False):
     headless: bool
     allow_hosts: Sequence[str]
@@ -107,8 +112,7 @@ class Chromium:
             "args": [*_ARGUMENTS, *self._flags, *self.allow_list.arguments()],
             "ignore_default_args": ["--hide-scrollbars"],  # they tell a model that there is more
             "env": self._environment or child_environment(),
-            # Chromium cannot sandbox itself as root.
-            "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
+            "chromium_sandbox": can_sandbox(),
             "handle_sigint": False,
         }
         try:
