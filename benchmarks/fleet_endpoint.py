@@ -1,6 +1,7 @@
 """Steps a second against a model server that takes a fixed time for each reply, on the sandbox's phone.
 
 The ideal is the lesser of parallel / delay and the limit, which is the same job's speed when replies take no time.
+Each is timed over whole episodes, since later steps meet the frame cache more often and have longer histories.
 """
 
 import argparse
@@ -22,7 +23,6 @@ from handeye import Task
 from handeye.fleet import Fleet
 
 LIMIT_PARALLEL = 40
-STEPS = 30
 
 
 def serve(listener: socket.socket, delay: float, replies: Synchronized) -> None:
@@ -57,13 +57,14 @@ def endpoint(delay: float) -> Iterator[tuple[str, Synchronized]]:
             server.kill()
 
 
-async def speed(suite: str, url: str, replies: Synchronized, parallel: int, seconds: float) -> float:
-    """Once every episode has a full history. It is timed over whole rounds, since episodes move in waves."""
+async def speed(suite: str, url: str, replies: Synchronized, parallel: int, steps: int, seconds: float) -> float:
+    """Once every episode is under way."""
 
-    async def after(count: int, least_seconds: float) -> tuple[int, float]:
-        first, started = replies.value, time.perf_counter()
-        while replies.value < first + count or time.perf_counter() < started + least_seconds:
-            count += parallel * (replies.value >= first + count)
+    async def after(lap: int, least_seconds: float) -> tuple[int, float]:
+        """A whole number of laps of so many replies."""
+        end, started = replies.value + lap, time.perf_counter()
+        while replies.value < end or time.perf_counter() < started + least_seconds:
+            end += lap * (replies.value >= end)
             if job.done():
                 job.result()
             await asyncio.sleep(0.02)
@@ -74,14 +75,14 @@ async def speed(suite: str, url: str, replies: Synchronized, parallel: int, seco
             raise SystemExit(f"An episode was spoiled: {rollout.faults or rollout.verdict.reason}")
 
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"model": "any", "base_url": url, "max_steps": STEPS, "runs_dir": folder}
+        settings = {"model": "any", "base_url": url, "max_steps": steps, "runs_dir": folder}
         async with Fleet(suite, settings, parallel=parallel) as fleet:
             names = enumerate(itertools.cycle(fleet.suite.task_ids()))
             tasks = (Task(instruction="", id=name, seed=seed) for seed, name in names)
             job = asyncio.create_task(fleet.roll_out_all(tasks, check))
             try:
-                first, started = await after(3 * parallel, seconds / 2)
-                last, ended = await after(3 * parallel, seconds)
+                first, started = await after(parallel, seconds / 2)
+                last, ended = await after(steps * parallel, seconds)
             finally:
                 job.cancel()
                 await asyncio.wait([job])
@@ -92,13 +93,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parallel", type=int, nargs="+", default=[10, 100, 1000])
     parser.add_argument("--delay", type=float, default=2)
+    parser.add_argument("--steps", type=int, default=6, help="Of an episode.")
     parser.add_argument("--seconds", type=float, default=40, help="The least time for each measurement.")
     parser.add_argument("--suite", default="sandbox:phone", help="Or sandbox:phone,undrawn.")
     given = parser.parse_args()
 
     def measure(parallel: int, delay: float) -> float:
         with endpoint(delay) as (url, replies):
-            return asyncio.run(speed(given.suite, url, replies, parallel, given.seconds))
+            return asyncio.run(speed(given.suite, url, replies, parallel, given.steps, given.seconds))
 
     print_setting()
     limit, rows = measure(min(LIMIT_PARALLEL, max(given.parallel)), 0), []
@@ -106,7 +108,7 @@ def main() -> None:
         ideal, found = min(parallel / given.delay, limit), measure(parallel, given.delay)
         rows.append([f"{parallel:,}", f"{ideal:.1f}", f"{found:.1f}", f"{found / ideal:.0%}"])
     print_table(
-        f"{given.suite}, {given.delay:g} s a reply. With no delay: {limit:.1f} steps a second.",
+        f"{given.suite}, {given.delay:g} s a reply, {given.steps} steps. With no delay: {limit:.1f} steps a second.",
         ["Parallel", "Ideal", "Steps a second", "Share"],
         rows,
     )

@@ -63,11 +63,12 @@ def timed(evaluation: Evaluation) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=2000)
+    parser.add_argument("--parallel", type=int, default=4, help="For each worker.")
     parser.add_argument("--no-speed", action="store_true", help="Only compare the verdicts.")
     given = parser.parse_args()
     go_offline()
     cores = max(len(os.sched_getaffinity(0)) // 2, 1)  # of each node
-    shape = ["--parallel", str(8 * cores), "--workers", str(2 * cores)]
+    shape = ["--parallel", str(2 * cores * given.parallel), "--workers", str(2 * cores)]
     with tempfile.TemporaryDirectory() as folder:
         local = Evaluation(Path(folder, "local"), given.episodes, shape)
         speeds = [timed(local)]

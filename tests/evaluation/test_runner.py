@@ -2,6 +2,7 @@ import asyncio
 import json
 import signal
 import socket
+from collections import Counter
 
 import pytest
 from typer.testing import CliRunner
@@ -11,13 +12,14 @@ from commands import Command, script
 from handeye import Scripted, SetupError
 from handeye.cli import app
 from handeye.core import registry
-from handeye.core.errors import DeviceError, ModelUnavailable
+from handeye.core.errors import DeviceError, ModelUnavailable, VerifierError
 from handeye.core.protocols import Lease
 from handeye.core.suites import Needs, Published, Suite
 from handeye.core.trajectory import Verdict
 from handeye.devices.none import NoScreen
 from handeye.evaluation.plan import plan
 from handeye.evaluation.stored import load_evaluation
+from handeye.fleet import rollouts
 from playing import FINISH, Answering, call, says, text_of
 
 
@@ -113,6 +115,42 @@ async def test_e2_environment_errors_are_their_own_outcome_and_only_they_are_tri
     assert sorted(quiz.released) == ["evaluate", "observe", "reset"]
     assert json.loads((tmp_path / "score.json").read_text())["passed"] == 5
     assert load_evaluation(tmp_path).score == score
+
+
+@pytest.mark.parametrize(
+    ("faults", "status", "plays"),
+    [
+        ([VerifierError("flaky")] * 2, "failed", 1),
+        ([VerifierError("no such file")] * 3, "env_error", 1),
+        ([KeyError("total")], "env_error", 1),
+        ([KeyError("the device has died")], "failed", 2),
+    ],
+)
+async def test_e2_a_verifier_that_breaks_gives_the_agent_no_second_chance(
+    evaluate, quiz, monkeypatch, faults, status, plays
+):
+    check, left = Question.evaluate, [*faults]
+
+    async def fragile(self, trajectory):
+        if not left:
+            return await check(self, trajectory)
+        if "died" in str(left[0]):
+            self.task = self.task.model_copy(update={"id": "observe"})
+        raise left.pop()
+
+    monkeypatch.setattr(Question, "evaluate", fragile)
+    monkeypatch.setattr(rollouts, "RECHECK_SECONDS", 0)
+    await evaluate(tasks="hard")
+    resumed = await evaluate(tasks="hard")
+    assert (getattr(resumed, status), resumed.unchecked, len(quiz.released)) == (1, status == "env_error", plays)
+
+
+async def test_the_breakdown_by_device_is_by_the_one_played(tmp_path):
+    score = await handeye.evaluate("sandbox:undrawn", model="idle", tasks="mail.star", episodes=6, out=tmp_path)
+    played = Counter(handeye.load_run(tmp_path / line["run"]).settings["device"][0] for line in lines(tmp_path))
+    assert len(played) > 1
+    assert {device: rate.episodes for device, rate in score.breakdowns["device"].items()} == played
+    assert handeye.compare(*[load_evaluation(tmp_path)] * 2).breakdowns["device"].keys() == played.keys()
 
 
 async def test_each_result_leads_to_its_judged_run(evaluate, tmp_path):

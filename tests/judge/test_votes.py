@@ -44,10 +44,17 @@ async def test_the_majority_decides_and_a_tie_fails(votes, status):
     assert [each.status and each.status[0] for each in judgement.votes] == [v.strip("-") or None for v in votes]
 
 
+async def test_a_judge_that_does_not_sample_is_asked_five_ways_with_one_prefix():
+    await judge(RUN, model := Scripted([vote("passed")] * 5))
+    asked = [text_of(request).partition("Give your verdict") for request in model.requests]
+    assert [len({parts[side] for parts in asked}) for side in (0, 2)] == [1, 5]
+
+
 async def test_a_judge_that_breaks_gives_no_verdict_against_the_model():
     for model in (Answering(lambda _: "Hm."), Scripted(map(WORDS.get, "ff---"))):
         judgement = await judge(RUN, model)
         assert (judgement.verdict.status, judgement.is_decided) == ("env_error", False)
+        assert judgement.verdict.unchecked
     with pytest.raises(ModelUnavailable, match="judge"):
         await judge(RUN, Scripted([*[vote("failed")] * 4, ModelUnavailable("No key.")]))
 

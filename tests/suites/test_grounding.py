@@ -65,6 +65,7 @@ def test_e5_the_same_four_numbers_mean_what_each_data_set_declares(tmp_path):
     suite = OsWorldG(str(folder := osworld_g(tmp_path / "g")))
     assert suite.examples["bbox"].target == Rectangle(10, 20, 40, 60)
     assert suite.groups("bbox") == {"target": "bbox", "text_matching": "yes"}
+    assert suite.groups("refusal") == {"target": "refusal", "text_matching": "no"}
     assert OsWorldGRefined(str(folder)).version != suite.version
 
 

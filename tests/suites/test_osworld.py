@@ -1,5 +1,6 @@
 """The bridge and the machine's program are real. OSWorld's package, its server and PyAutoGUI are made up."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -13,9 +14,10 @@ import pytest
 
 from benchmark_machines import play, png, serving, with_python, write_files
 from handeye.core import actions
-from handeye.core.errors import ActionFailed, DeviceError, SetupError, Unavailable
+from handeye.core.errors import ActionFailed, DeviceError, SetupError, Unavailable, VerifierError
 from handeye.core.suites import Place, Provisions
 from handeye.suites import remote
+from handeye.suites.isolated import Bridge
 from handeye.suites.osworld import OsWorld, OsWorldMcp, desktop
 from handeye.suites.osworld.desktop import Guest
 from playing import FINISH, call, says
@@ -137,18 +139,30 @@ async def test_partial_scores_and_infeasible_tasks(task, reply, status, score, c
     ("task", "fault", "cause"),
     [
         ("download", DeviceError, "no gold file"),
-        ("crashes", DeviceError, "out of memory"),
+        ("crashes", VerifierError, "out of memory"),
         ("unknown", Unavailable, ""),
     ],
 )
 async def test_e2_a_fault_of_the_scorer_is_not_the_models(task, fault, cause, copy, machine, tmp_path):
-    with pytest.raises(fault, match=cause or task):
+    with pytest.raises(fault, match=cause or task) as raised:
         await play(OsWorld(copy), f"os/{task}", machine.place, [FINISH], tmp_path)
+    assert raised.type is fault
+
+
+async def test_a_late_reply_never_passes_for_the_next_calls(copy):
+    async with contextlib.aclosing(Bridge(OsWorld(copy).isolated)) as bridge:
+        await bridge.call("catalog")
+        stopped = asyncio.create_task(bridge.call("catalog"))
+        await asyncio.sleep(0)
+        stopped.cancel()
+        await asyncio.wait([stopped])
+        with pytest.raises(DeviceError, match="ended during score"):
+            await bridge.score(gave_up=False)
 
 
 async def test_e2_a_machine_that_stops_showing_its_screen_fails_its_check(copy, machine):
+    machine.screens = iter([b"cut short", png()])
     await OsWorld(copy).check(machine.place)
-    machine.screens = iter(())
     with pytest.raises(DeviceError, match="not a whole image"):
         await OsWorld(copy).check(machine.place)
 

@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from benchmark_machines import png, write_files
 from handeye.assembly.settings import Settings
 from handeye.assembly.suites import open_suite
 from handeye.core.errors import SetupError, Unavailable
+from handeye.evaluation.preparing import prepare
 from handeye.evaluation.runner import evaluate
 from handeye.models.scripted import Scripted
 from handeye.suites.questions.browsecomp import decrypt
@@ -109,3 +111,21 @@ async def test_gui_knowledge_shows_the_marked_screen_and_each_option(tmp_path):
     (tmp_path / "Image/b.png").unlink()
     with pytest.raises(Unavailable, match=r"b\.png"):
         await play(suite, "effects/7", [], tmp_path)
+
+
+async def test_gui_knowledge_is_fetched_and_speaks_only_of_marks_that_it_has_drawn(tmp_path, monkeypatch):
+    record = {"question_text": "The bell?", "augmented_question": "The red box?", "question_image_dir_list": "a.png"}
+    record |= {"groundtruth": "yes", "knowledge": {"knowledge_type": "InterfacePerception"}}
+    files = {"KnowledgeBench/plain.json": record, "Image/a.png": png((64, 64), "white")}
+    files["KnowledgeBench/boxed.json"] = record | {"annotation": {"bbox": [48, 48, 16, 16]}}
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda _, local_dir, **__: write_files(local_dir, files))
+    with pytest.raises(SetupError, match="gui-knowledge --prepare"):
+        open_suite("gui-knowledge", Settings())
+    assert (await prepare("gui-knowledge")).tasks == 2
+    suite, model = open_suite("gui-knowledge", Settings()), Scripted(["yes"] * 2)
+    for name in ("plain", "boxed"):
+        await play(suite, name, model, tmp_path)
+    asked = [request.messages[0] for request in model.requests]
+    assert ["red box" in each.text for each in asked] == [False, True]
+    assert [each.frames[0].image().getpixel((16, 32))[1] < 128 for each in asked] == [False, True]

@@ -22,10 +22,26 @@ _FILE = re.compile(r".+\.[a-z]{3,5}(:[^:/\\]*)?", re.IGNORECASE)  # of any type,
 _NAME_A_JUDGE = "Name a model with --judge, and its server with --judge-base-url."
 
 
-def open_suite(name: str, settings: Settings, judge: Model | None = None) -> Suite:
-    """`name` is `SUITE[:DETAIL]` or `FILE[:SPLIT]`. A `judge` object stays open; one from the settings does not."""
+def open_suite(
+    name: str, settings: Settings, judge: Model | None = None, *, owner: contextlib.AsyncExitStack | None = None
+) -> Suite:
+    """`name` is `SUITE[:DETAIL]` or `FILE[:SPLIT]`. A `judge` object stays open.
+
+    The `owner` closes the suite and what is lent to it. Without one it gets no devices, nor the settings' judge.
+    """
     load_apps(settings)
-    opened = contextlib.AsyncExitStack()
+    provisions = Provisions(settings.browser_path, aids=settings.aids, shell=settings.shell, zoom=settings.zoom)
+    provisions = _lending(provisions, settings, owner) if owner else provisions
+    provisions = replace(provisions, judge=lambda: judge) if judge else provisions
+    kind, detail = kind_and_detail(name)
+    suite: Suite = registry.load("suite", kind)(detail, provisions)
+    if owner:
+        owner.push_async_callback(suite.close)
+    return suite
+
+
+def _lending(provisions: Provisions, settings: Settings, owner: contextlib.AsyncExitStack) -> Provisions:
+    owner.push_async_callback((opened := contextlib.AsyncExitStack()).aclose)  # after the suite, whenever they open
 
     @functools.cache
     def processes() -> "Processes":
@@ -43,18 +59,7 @@ def open_suite(name: str, settings: Settings, judge: Model | None = None) -> Sui
         opened.push_async_callback((model := open_judge(settings)).close)
         return model
 
-    provisions = Provisions(settings.browser_path, devices, (lambda: judge) if judge else own_judge)
-    provisions = replace(provisions, aids=settings.aids, shell=settings.shell, zoom=settings.zoom)
-    kind, detail = kind_and_detail(name)
-    suite: Suite = registry.load("suite", kind)(detail, provisions)
-    close_suite = suite.close
-
-    async def close() -> None:
-        async with opened:
-            await close_suite()
-
-    suite.close = close  # type: ignore[method-assign]
-    return suite
+    return replace(provisions, devices=devices, judge=own_judge)
 
 
 def check_provided(suite: Suite, task_ids: Iterable[str], settings: Settings, tools: Sequence[object] = ()) -> None:

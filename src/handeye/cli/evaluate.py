@@ -97,6 +97,8 @@ def _summary(score: "Score") -> Iterator[str]:
     )
     if score.env_error and score.success_rate_without_env_errors is not None:
         yield f"Without the spoiled ones: {percent(score.success_rate_without_env_errors)}."
+    if score.unchecked:
+        yield f"The verifier broke on {score.unchecked} of the spoiled ones. They may be failures, so they stand."
     if score.passed_on_retry:
         yield f"{score.passed_on_retry} of the passes came after a try that the environment spoiled."
     if published := score.published:

@@ -1,5 +1,6 @@
 """handeye fleet"""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -73,12 +74,9 @@ def _carry_out(
         from handeye.fleet.upkeep import health_table
 
         async def with_suite() -> tuple[dict[str, str], list["Row"]]:
-            suite = open_suite(name, Settings.resolve({})) if name else None
-            try:
+            async with contextlib.AsyncExitStack() as cleanup:
+                suite = open_suite(name, Settings.resolve({}), owner=cleanup) if name else None
                 return await work(suite) if work else {}, health_table(inventory, suite)
-            finally:
-                if suite:
-                    await suite.close()
 
         troubles, rows = until_stopped(with_suite())
         for part, trouble in troubles.items():

@@ -25,6 +25,10 @@ class Unavailable(DeviceError):
     """A task needs something that this machine does not have, so it can be neither tried nor scored."""
 
 
+class VerifierError(DeviceError):
+    """The verifier broke on what the agent left. It may be asked again, but the agent gets no second chance."""
+
+
 class ModelError(HandeyeError):
     """The model gave no usable reply."""
 

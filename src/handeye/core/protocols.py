@@ -1,6 +1,6 @@
 """The parts that can be swapped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -134,6 +134,7 @@ class Lease:
     pointing: bool = False  # the instruction describes one thing, and the model is only asked where it is
     dialect: Dialect | None = None  # for a task that is one question, which the model is asked in the suite's way
     pictures: Sequence[Frame] = ()  # that the instruction speaks of; every request shows them
+    groups: Mapping[str, str] | None = None  # as `Suite.groups`, for what depends on the seed
 
 
 class Environment(Protocol):
@@ -145,6 +146,7 @@ class Environment(Protocol):
     async def is_over(self) -> bool:
         """Whether the environment has ended the episode itself."""
 
-    async def evaluate(self, trajectory: Trajectory) -> Verdict: ...
+    async def evaluate(self, trajectory: Trajectory) -> Verdict:
+        """It is called again if it raises `VerifierError`."""
 
     async def release(self) -> None: ...

@@ -94,6 +94,8 @@ class Verdict(Frozen):
     checkpoints: tuple[bool, ...] = ()
     reason: str = ""
     by_judge: bool = Field(False, exclude_if=lambda value: not value)  # a model's opinion, not a verifier's finding
+    # An `env_error` of the verifier alone. It is final, since verifiers break more often on failures than on passes.
+    unchecked: bool = Field(False, exclude_if=lambda value: not value)
     # What only some verifiers can tell. None: it is not known, or did not arise.
     consent_asked: bool | None = Field(None, exclude_if=lambda value: value is None)
     constraints_kept: bool | None = Field(None, exclude_if=lambda value: value is None)

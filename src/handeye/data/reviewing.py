@@ -131,8 +131,7 @@ class Reviewer:
     def _suite(self, run: Trajectory) -> Suite | None:
         name = run.task.suite
         if name not in self._suites and (kind_and_detail(name)[0] == KIND or is_sandbox(name)):
-            self._suites[name] = open_suite(name, self._settings)
-            self._cleanup.push_async_callback(self._suites[name].close)
+            self._suites[name] = open_suite(name, self._settings, owner=self._cleanup)
         return self._suites.get(name)
 
 

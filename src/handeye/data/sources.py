@@ -65,11 +65,8 @@ class FromSuite(Configured):
 
     @contextlib.asynccontextmanager
     async def opened_suite(self) -> AsyncIterator[Suite]:
-        suite = self.open_suite()
-        try:
-            yield suite
-        finally:
-            await suite.close()
+        async with contextlib.AsyncExitStack() as cleanup:
+            yield open_suite(self.suite, self.chosen, owner=cleanup)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"suite_version": self.open_suite().version}

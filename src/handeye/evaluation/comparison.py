@@ -1,6 +1,6 @@
 """Two evaluations, paired by task, so that how hard each task is drops out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -8,7 +8,7 @@ from handeye.assembly.suites import kind_and_detail
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.evaluation.folder import differing
-from handeye.evaluation.scores import Result, by_task
+from handeye.evaluation.scores import Result, by_task, grouped
 from handeye.evaluation.statistics import Interval, of_difference, sign_test
 from handeye.evaluation.stored import Evaluation
 
@@ -21,7 +21,6 @@ class Pair(Frozen):
     second: float
     episodes: tuple[int, int]
     runs: tuple[str | None, str | None]
-    groups: dict[str, str]
 
 
 class Change(Frozen):
@@ -59,8 +58,8 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
         raise SetupError(f"{first.path} and {second.path} have no task that passed or failed in both.")
     groups: dict[str, dict[str, list[Pair]]] = {}
     for pair in pairs:
-        for name, value in pair.groups.items():
-            groups.setdefault(name, {}).setdefault(value, []).append(pair)
+        for name, value, part in _parts(pair, ones[pair.task], others[pair.task]):
+            groups.setdefault(name, {}).setdefault(value, []).append(part)
     manifests = (each.manifest.model_dump(mode="json", exclude={"published"}) for each in (first, second))
     paired = [sum(pair.episodes[side] for pair in pairs) for side in (0, 1)]
     return Comparison(
@@ -88,8 +87,17 @@ def _pair(task: str, first: list[Result], second: list[Result]) -> Pair:
         second=rates[1],
         episodes=(len(first), len(second)),
         runs=(shown[0].run, shown[1].run),
-        groups=shown[0].groups,
     )
+
+
+def _parts(pair: Pair, first: list[Result], second: list[Result]) -> Iterator[tuple[str, str, Pair]]:
+    """A task in each of its groups. Its seeds may fall into several, as when they are played on different devices."""
+    others = grouped(second)
+    for name, values in grouped(first).items():
+        for value, ones in values.items():
+            if partners := others.get(name, {}).get(value):
+                is_whole = (len(ones), len(partners)) == (len(first), len(second))
+                yield name, value, pair if is_whole else _pair(pair.task, ones, partners)
 
 
 def _change(pairs: Collection[Pair]) -> Change:

@@ -102,7 +102,7 @@ def read_lines(folder: Path, kind: type[Line]) -> Iterator[Line]:
 
 
 def drop_torn_line(folder: Path) -> None:
-    """Of a kill, so that the next line starts cleanly."""
+    """Of a kill or a full disk, so that the next line starts cleanly."""
     with (folder / RESULTS_FILE).open("a+b") as log:
         log.seek(0)
         log.truncate(sum(len(line) for line in log if line.endswith(b"\n")))
@@ -110,6 +110,10 @@ def drop_torn_line(folder: Path) -> None:
 
 def append_line(folder: Path, line: BaseModel) -> None:
     fields = line.model_dump(mode="json")
-    with (folder / RESULTS_FILE).open("ab") as log:
-        # Half of an emoji, from a page or a model, has no UTF-8 form.
-        log.write(json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n")
+    try:
+        with (folder / RESULTS_FILE).open("ab") as log:
+            # Half of an emoji, from a page or a model, has no UTF-8 form.
+            log.write(json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n")
+    except OSError:
+        drop_torn_line(folder)  # a full disk may have room again for the next line
+        raise

@@ -85,7 +85,12 @@ async def judge_runs(
     budget = BUDGET.model_copy(update={"tokens": settings.context_tokens, "images": images})
     found = list(dict.fromkeys(run for path in listed(runs) for run in _runs_in(user_path(path).resolve())))
     path = user_path(out or settings.runs_dir / folder.new_name("judge")).resolve()
-    asked = {"judge": settings.judge, "votes": votes, "criteria": criteria, "prompt": digest(voting.PROMPT)}
+    asked = {
+        "judge": settings.judge,
+        "votes": votes,
+        "criteria": criteria,
+        "prompt": digest([voting.PROMPT, voting.APPROACHES]),
+    }
     async with contextlib.AsyncExitStack() as cleanup:
         if isinstance(judge, str | None):
             cleanup.push_async_callback((judge := open_judge(settings)).close)

@@ -28,7 +28,7 @@ async def prepare(suite: str | None = None, *, config: str | Path | None = None,
     kind, detail = kind_and_detail(job.suite)
     files = await registry.load("suite", kind).fetch(detail)
     async with contextlib.AsyncExitStack() as cleanup:
-        cleanup.push_async_callback((source := open_suite(job.suite, settings)).close)
+        source = open_suite(job.suite, settings, owner=cleanup)
         tasks = plan(job.suite, source.task_ids(), job.tasks, None, settings.seed)
         kinds = {needs.kind for task in tasks if (needs := source.needs(task))}
         machines = [machine for machine in machines_of(job.inventory, source) if machine.kind in kinds]

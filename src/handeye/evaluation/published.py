@@ -1,5 +1,6 @@
 """Running a model as it was run for its published score, and saying what still differs."""
 
+import contextlib
 from collections.abc import Collection
 
 from handeye.assembly.settings import Settings
@@ -19,11 +20,8 @@ _ALWAYS = (
 
 
 async def look_up(suite: str, given: Settings) -> Published:
-    source = open_suite(suite, given)
-    try:
-        published = source.published(given.model)
-    finally:
-        await source.close()
+    async with contextlib.AsyncExitStack() as cleanup:
+        published = open_suite(suite, given, owner=cleanup).published(given.model)
     if published is None:
         raise SetupError(f"handeye knows no published settings of {given.model} on {suite}. Leave out --protocol.")
     return published

@@ -11,7 +11,7 @@ from handeye.assembly.suites import check_provided
 from handeye.core.errors import SetupError
 from handeye.core.files import write_whole
 from handeye.core.suites import Published
-from handeye.core.trajectory import Task
+from handeye.core.trajectory import Task, Trajectory
 from handeye.evaluation import folder, manifest, published
 from handeye.evaluation.behaviour import behaviour_of
 from handeye.evaluation.job import Job, resolve
@@ -24,6 +24,7 @@ from handeye.fleet import Fleet, Rollout
 from handeye.runs.report.words import clipped
 
 MAX_INSTRUCTION = 200
+RUNS_FOLDER = "runs"
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +43,9 @@ async def evaluate(
     paper = await published.look_up(job.suite, settings) if job.protocol == "published" else None
     settings = published.applied(paper, settings) if paper else settings
     path = user_path(out or settings.runs_dir / folder.new_name("eval")).resolve()
-    keywords = settings.given | objects | {"runs_dir": path / "runs"}
+    keywords = settings.given | objects | {"runs_dir": path / RUNS_FOLDER}
     where: dict[str, Any] = job.model_dump(include={"parallel", "workers", "ray", "inventory"})
-    async with Fleet(job.suite, keywords, **where) as fleet:
+    async with Fleet(job.suite, keywords, digest=_measured, **where) as fleet:
         planned = plan(job.suite, fleet.suite.task_ids(), job.tasks, job.episodes, settings.seed)
         check_provided(fleet.suite, (task.id for task in planned), fleet.settings, fleet.agent.conditions.tools)
         described = _manifest(job, fleet, planned, paper, sorted(objects))
@@ -55,7 +56,7 @@ async def evaluate(
             folder.drop_torn_line(path)
             results = read_results(path)
             if on_start:
-                on_start(path, [result for result in results.values() if result.is_judged], len(planned))
+                on_start(path, [result for result in results.values() if result.is_final], len(planned))
             await _play(fleet, planned, path, results, on_result)
             evaluation = Evaluation(path, described, list(results.values()))
             write_evaluation(evaluation)
@@ -71,17 +72,14 @@ async def _play(
 ) -> None:
     def keep(rollout: Rollout) -> None:
         key = rollout.task.id, rollout.task.seed
-        result = _result(rollout, path, fleet.suite.groups(rollout.task.id), results.get(key))
-        if rollout.trajectory:
-            write_view(rollout.trajectory)
+        result = _result(rollout, fleet.suite.groups(rollout.task.id), results.get(key))
         folder.append_line(path, result)
         results[key] = result
         if on_result:
             on_result(result)
 
-    # An episode that the environment spoiled, or could not offer, is tried again.
-    judged = {key for key, result in results.items() if result.is_judged}
-    await fleet.roll_out_all([task for task in planned if (task.id, task.seed) not in judged], keep)
+    over = {key for key, result in results.items() if result.is_final}
+    await fleet.roll_out_all([task for task in planned if (task.id, task.seed) not in over], keep)
 
 
 def _manifest(job: Job, fleet: Fleet, planned: Sequence[Task], paper: Published | None, objects: list[str]) -> Manifest:
@@ -102,27 +100,30 @@ def _manifest(job: Job, fleet: Fleet, planned: Sequence[Task], paper: Published 
     )
 
 
-def _result(rollout: Rollout, path: Path, groups: dict[str, str], earlier: Result | None) -> Result:
+def _result(rollout: Rollout, groups: dict[str, str], earlier: Result | None) -> Result:
     before = earlier.retries + (earlier.verdict.status == "env_error") if earlier else 0
-    result = Result(
+    return Result(
         task=rollout.task.id,
         seed=rollout.task.seed,
         verdict=rollout.verdict,
-        groups=groups,
+        groups=groups | dict(rollout.groups),
         machine=rollout.machine,
         retries=before + len(rollout.faults),
+        **rollout.digest or {},
     )
-    if not (run := rollout.trajectory):
-        return result
-    measured = {
+
+
+def _measured(run: Trajectory) -> dict[str, Any]:
+    """A result's fields that come from its run. Workers do this, or the command would limit a cluster's speed."""
+    write_view(run)
+    return {
         "outcome": run.outcome,
         "steps": len(run.steps),
         "tokens": run.usage.tokens,
         "seconds": run.seconds,
         "cost": run.cost,
-        "run": run.path.relative_to(path).as_posix(),
+        "run": f"{RUNS_FOLDER}/{run.path.name}",
         "instruction": clipped(run.task.instruction, MAX_INSTRUCTION),
         "served_by": next((call.reply.served_by for call in run.calls), ""),
         "behaviour": behaviour_of(run),
     }
-    return result.model_copy(update=measured)

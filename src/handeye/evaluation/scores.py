@@ -37,6 +37,11 @@ class Result(Frozen):
     def is_judged(self) -> bool:
         return self.verdict.status in ("passed", "failed")
 
+    @property
+    def is_final(self) -> bool:
+        """If not, the environment spoiled it or could not offer it, and a resumed evaluation plays it again."""
+        return self.is_judged or self.verdict.unchecked
+
 
 class Rate(Frozen):
     tasks: int
@@ -52,6 +57,7 @@ class Rate(Frozen):
 class Score(Rate):
     path: Path
     unavailable: int = 0  # not among the episodes, and in no rate
+    unchecked: int = 0  # the environment errors in which only the verifier broke
     retries: int = 0
     passed_on_retry: int = 0  # the most that the score can owe to second chances
     interval_on_these_tasks: Interval  # with the episodes as the sample
@@ -79,6 +85,7 @@ def score(path: Path, planned: Collection[Result], published: Published | None =
         **dict(whole),
         path=path,
         unavailable=len(planned) - len(results),
+        unchecked=sum(result.verdict.unchecked for result in results),
         retries=sum(result.retries for result in results),
         passed_on_retry=sum(result.retries > 0 and result.verdict.status == "passed" for result in results),
         interval_on_these_tasks=wilson(whole.passed, whole.episodes),

@@ -124,6 +124,8 @@ class Peer:
 
 def _portable(error: BaseException) -> Exception:
     """Of a class that the other side has too."""
+    if isinstance(error, OSError) and error.errno:
+        return OSError(error.errno, error.strerror, error.filename)
     for kind in type(error).__mro__:
         if kind.__module__ == errors.__name__:
             return kind(str(error))  # type: ignore[no-any-return]

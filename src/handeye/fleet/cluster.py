@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from handeye.core.errors import SetupError, missing_extra
-from handeye.fleet.calls import Lost
+from handeye.fleet.mailbox import Link, Mailbox
 
 CONNECT_SECONDS = 10
 POLL_SECONDS = 1
@@ -42,18 +42,18 @@ class Cluster:
         return int(self._ray.cluster_resources().get("CPU", 0))
 
     @contextlib.asynccontextmanager
-    async def launch(self, resource: str = "") -> AsyncIterator["_Link"]:
+    async def launch(self, resource: str = "") -> AsyncIterator[Link]:
         """A worker with a core, or else one that holds the resource, which Ray then gives to no other job."""
         needs = {"num_cpus": 0, "resources": {resource: 1}} if resource else {"num_cpus": self._core_share}
         # A record of every message would only keep the cluster's head busy.
         options = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
-        actor = self._ray.remote(_Mailbox).options(**options, **needs).remote()
+        actor = self._ray.remote(Mailbox).options(**options, **needs).remote()
         try:
             while resource and not await asyncio.to_thread(self._has_started, actor):
                 if resource not in self._ray.cluster_resources():
                     raise SetupError(f"No living node of the cluster has the resource {resource}.")
             actor.serve.remote()
-            yield _Link(actor, self._ray.exceptions.RayError)
+            yield Link(actor, self._ray.exceptions.RayError)
         finally:
             self._ray.kill(actor)
 
@@ -81,51 +81,3 @@ class Cluster:
             if self._sharing == {self}:
                 self._ray.shutdown()
             self._sharing.discard(self)
-
-
-class _Mailbox:
-    """The actor, which is also its worker's channel. A driver cannot be called, so it asks for its mail."""
-
-    shares_disk = False
-
-    def __init__(self) -> None:
-        self._inbox: asyncio.Queue[bytes] = asyncio.Queue()
-        self._outbox: asyncio.Queue[bytes] = asyncio.Queue(1)  # so that the rest gathers into one message
-
-    async def serve(self) -> None:
-        from handeye.fleet.worker import serve
-
-        await serve(self)
-
-    async def put(self, data: bytes) -> None:
-        self._inbox.put_nowait(data)
-
-    async def take(self) -> bytes:
-        return await self._outbox.get()
-
-    async def send(self, data: bytes) -> None:
-        await self._outbox.put(data)
-
-    async def receive(self) -> bytes:
-        return await self._inbox.get()
-
-
-class _Link:
-    shares_disk = False
-
-    def __init__(self, actor: Any, failure: type[Exception]) -> None:
-        self._actor = actor
-        self._failure = failure
-
-    async def send(self, data: bytes) -> None:
-        await self._result(self._actor.put.remote(data))
-
-    async def receive(self) -> bytes:
-        data: bytes = await self._result(self._actor.take.remote())
-        return data
-
-    async def _result(self, reference: Any) -> Any:
-        try:
-            return await reference
-        except self._failure as error:
-            raise Lost(str(error)) from None

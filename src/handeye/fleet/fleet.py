@@ -23,7 +23,7 @@ from handeye.fleet.job import can_be_opened_again
 from handeye.fleet.keeper import Fault, Keeper
 from handeye.fleet.leases import NothingHealthy, Offer
 from handeye.fleet.players import Players
-from handeye.fleet.rollouts import Rollout, each_at_once, spoiled
+from handeye.fleet.rollouts import Digest, Rollout, each_at_once, spoiled
 from handeye.fleet.worker import raise_file_limit
 from handeye.tools.functions import Tool
 
@@ -37,6 +37,7 @@ class Fleet:
     """`settings` are the keywords of `Agent`, and `judge` may be a `Model`. Nothing starts before the first rollout.
 
     With `workers=0` all episodes run in this process. By default they do until the job proves large.
+    A `digest` is a module's function. It gets each run where that was played, and its value replaces the trajectory.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Fleet:
         ray: str | None = None,
         inventory: str | Path | None = None,
         one_of: int = 1,  # fleets that share the cluster's cores
+        digest: Digest | None = None,
     ) -> None:
         if not 0 < parallel <= MAX_PARALLEL:
             raise SetupError(f"--parallel takes 1 to {MAX_PARALLEL:,}.")
@@ -73,9 +75,7 @@ class Fleet:
             judge = open_judge(self.settings)
             self._cleanup.push_async_callback(judge.close)
         name = suite if isinstance(suite, str) else ""
-        self.suite = open_suite(suite, self.settings, judge) if isinstance(suite, str) else suite
-        if name:  # objects stay open
-            self._cleanup.push_async_callback(self.suite.close)
+        self.suite = open_suite(suite, self.settings, judge, owner=self._cleanup) if isinstance(suite, str) else suite
         self.machines = machines_of(inventory, self.suite)
         self.parallel = parallel
 
@@ -86,9 +86,8 @@ class Fleet:
         }
         functions = [each if isinstance(each, Tool) else Tool(each) for each in _functions(options.get("tools"))]
         cluster = Cluster(ray, one_of) if ray else None
-        self._players = Players(
-            name, self.suite, self.agent, models, functions, parallel=parallel, workers=workers, cluster=cluster
-        )
+        where: dict[str, Any] = {"parallel": parallel, "workers": workers, "cluster": cluster}
+        self._players = Players(name, self.suite, self.agent, models, functions, digest, **where)
         self._cleanup.push_async_callback(self._players.close)
         self._room = asyncio.Semaphore(parallel)
         self._suspects = asyncio.Lock()
@@ -120,7 +119,8 @@ class Fleet:
                 async with self._suspects if losses >= LOST_WORKERS // 2 else contextlib.nullcontext():
                     try:
                         rollout, offer = await self._attempt(task, faults)
-                        is_final = rollout.verdict.status != "env_error" or len(faults) - losses + 1 >= ATTEMPTS
+                        is_spoiled = rollout.verdict.status == "env_error" and not rollout.verdict.unchecked
+                        is_final = not is_spoiled or len(faults) - losses + 1 >= ATTEMPTS
                     except Lost as error:
                         losses += 1
                         rollout, offer, is_final = Rollout(task, spoiled(error)), None, losses >= LOST_WORKERS

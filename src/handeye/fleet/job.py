@@ -19,6 +19,7 @@ from handeye.core.protocols import Effect, Model
 from handeye.core.situation import ToolSpec
 from handeye.core.suites import Suite
 from handeye.fleet.calls import Peer
+from handeye.fleet.rollouts import Digest
 from handeye.models.choose import runs_here
 from handeye.models.providers import Provider
 from handeye.tools.functions import Tool
@@ -36,10 +37,19 @@ class Job:
     models: dict[str, tuple[str, bool]]  # by role, those that the coordinator has: the name, and whether it is local
     tools: tuple[ToolSpec, ...]  # the same
     files: dict[Path, dict[Path, bytes]]  # for nodes: what is at or under each path that a setting names
+    digest: Digest | None
 
     @classmethod
     def of(
-        cls, name: str, suite: Suite, agent: Agent, models: Mapping[str, Model], tools: list[Tool], *, on_ray: bool
+        cls,
+        name: str,
+        suite: Suite,
+        agent: Agent,
+        models: Mapping[str, Model],
+        tools: list[Tool],
+        digest: Digest | None,
+        *,
+        on_ray: bool,
     ) -> Self:
         settings = dict(agent.settings)
         if on_ray and (needy := [tool.spec.name for tool in tools if tool.takes_workspace]):
@@ -58,6 +68,7 @@ class Job:
             models={role: (settings[role], runs_here(model)) for role, model in models.items()},
             tools=tuple(tool.spec for tool in tools),
             files=files,
+            digest=digest,
         )
 
     def settings_in(self, scratch: Path) -> dict[str, Any]:

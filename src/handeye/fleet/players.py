@@ -8,6 +8,7 @@ import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -27,7 +28,7 @@ from handeye.fleet.crew import Crew
 from handeye.fleet.inventory import Machine
 from handeye.fleet.job import Job, write_files
 from handeye.fleet.leases import Offer
-from handeye.fleet.rollouts import Rollout, roll_out
+from handeye.fleet.rollouts import Digest, Rollout, roll_out
 from handeye.fleet.worker import Played
 from handeye.runs.events import IMAGES_FOLDER
 from handeye.runs.reader import load_run
@@ -53,14 +54,15 @@ class Players:
         agent: Agent,
         models: Mapping[str, Model],
         tools: list[Tool],
+        digest: Digest | None,
         *,
         parallel: int,
         workers: int | None,
         cluster: Cluster | None,
     ) -> None:
-        self._suite, self._agent, self._models = suite, agent, models
+        self._suite, self._agent, self._models, self._digest = suite, agent, models, digest
         self._tools = {tool.spec.name: tool for tool in tools}
-        self._job = functools.partial(Job.of, name, suite, agent, models, tools, on_ray=bool(cluster))
+        self._job = functools.partial(Job.of, name, suite, agent, models, tools, digest, on_ray=bool(cluster))
         self._parallel, self._workers = parallel, workers
         self._cluster = cluster
         self._crew: Crew | None = None
@@ -90,7 +92,7 @@ class Players:
             else:
                 self._playing_here += 1
                 try:
-                    return await roll_out(
+                    rollout = await roll_out(
                         self._agent,
                         self._suite,
                         task,
@@ -101,6 +103,7 @@ class Players:
                     )
                 finally:
                     self._playing_here -= 1
+                return rollout.digested(self._digest)
             number = next(self._numbers)
             if examiner:
                 self._examiners[number] = examiner
@@ -109,7 +112,7 @@ class Players:
         path = self._agent.settings.runs_dir / played.run
         if played.files:
             _receive(path, played.files)
-        return Rollout(task, played.verdict, load_run(path) if played.run else None)
+        return replace(played.rollout, trajectory=load_run(path)) if played.run and not self._digest else played.rollout
 
     async def do_chore(self, machine: Machine, chore: Chore, place: Place, name: str) -> None:
         if self._is_on_a_node(machine):

@@ -4,21 +4,27 @@ import asyncio
 import contextlib
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from handeye.agent.episode import Episode
 from handeye.assembly.agent import Agent
-from handeye.core.errors import DeviceError, HandeyeError, ModelUnavailable, SetupError, Unavailable
+from handeye.core.errors import DeviceError, HandeyeError, ModelUnavailable, SetupError, Unavailable, VerifierError
+from handeye.core.files import is_disk_full
+from handeye.core.protocols import Environment, Lease
 from handeye.core.suites import Place, Suite
 from handeye.core.trajectory import Task, Trajectory, Verdict
 from handeye.fleet.blame import own_doing
 from handeye.runs import events
 
+CHECKS = 3  # of one episode, while its verifier breaks
+RECHECK_SECONDS = 1
+
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Digest = Callable[[Trajectory], Any]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,11 @@ class Rollout:
     trajectory: Trajectory | None = None  # None if the environment never started
     machine: str = ""  # if one was leased
     faults: tuple[str, ...] = ()  # what spoiled the attempts before this one
+    groups: Mapping[str, str] = field(default_factory=dict)  # the lease's
+    digest: Any = None  # in place of the trajectory, if the fleet was asked for one
+
+    def digested(self, digest: Digest | None) -> "Rollout":
+        return replace(self, trajectory=None, digest=digest(self.trajectory)) if digest and self.trajectory else self
 
 
 async def roll_out(
@@ -42,7 +53,8 @@ async def roll_out(
 ) -> Rollout:
     """`examine` says what is wrong with the place, if anything is.
 
-    Raises `ModelUnavailable`: a model that cannot be reached has no score, in this or any other episode.
+    Raises `ModelUnavailable`: a model that cannot be reached has no score, in this or any other episode. Nor is
+    a full disk the environment's fault: its `OSError` is raised.
     """
     environment, lease, run, watch = None, None, None, _Watch(lease_seconds)
 
@@ -66,8 +78,7 @@ async def roll_out(
                 if run.outcome in ("device_error", "internal_error"):
                     verdict = spoiled(run.message)
                 else:
-                    watch.renew()
-                    verdict = await environment.evaluate(run)
+                    verdict = await _checked(environment, lease, run, watch.renew)
         except Unavailable as error:
             verdict = Verdict(status="env_error" if lease else "unavailable", score=0, reason=str(error))
         except ModelUnavailable:
@@ -79,19 +90,21 @@ async def roll_out(
         except HandeyeError as error:
             verdict = spoiled(error)
         except Exception as error:
+            if is_disk_full(error):
+                raise
             log.exception("An unexpected error spoiled an episode of %s", task.id)
             verdict = spoiled(f"{type(error).__name__}: {error}")
         run = run or (watch.episode.trajectory() if watch.episode else None)
         # A site that is down raises nothing: the agent just fails on its error page.
         trouble = await examine() if examine and verdict.status in ("failed", "env_error") else ""
-        if trouble and verdict.status == "failed":
+        if trouble and (verdict.status == "failed" or verdict.unchecked):
             verdict = spoiled(trouble)
         if not (lease and run and watch.episode):
             return Rollout(task, agent.conditions.vault.scrub(verdict))
         if verdict.status == "env_error" and (deed := own_doing(run, lease.devices)):
             verdict = Verdict(status="failed", score=0, reason=f"After the agent's own {deed}: {verdict.reason}")
         watch.episode.judge(verdict := agent.conditions.vault.scrub(verdict))
-        return Rollout(task, verdict, run.model_copy(update={"verdict": verdict}))
+        return Rollout(task, verdict, run.model_copy(update={"verdict": verdict}), groups=lease.groups or {})
     finally:
         try:
             async with watch.running():
@@ -101,8 +114,28 @@ async def roll_out(
             log.warning("The environment of %s was not released: %s", task.id, error)
 
 
-def spoiled(cause: object) -> Verdict:
-    return Verdict(status="env_error", score=0, reason=str(cause))
+async def _checked(environment: Environment, lease: Lease, run: Trajectory, renew: Callable[[], None]) -> Verdict:
+    """A verifier that breaks gets further tries at the same run, since a new one would be the agent's second chance."""
+    for tries in range(CHECKS):
+        await asyncio.sleep(tries * RECHECK_SECONDS)
+        renew()
+        try:
+            return await environment.evaluate(run)
+        except VerifierError as error:
+            cause = str(error)
+        except Exception as error:
+            if isinstance(error, HandeyeError) or is_disk_full(error):
+                raise
+            log.exception("An unexpected error broke the verifier of %s", run.task.id)
+            cause = f"{type(error).__name__}: {error}"
+            break
+    for device in lease.devices:
+        await device.observe()  # if it has died, that is the cause
+    return spoiled(cause, unchecked=True)
+
+
+def spoiled(cause: object, *, unchecked: bool = False) -> Verdict:
+    return Verdict(status="env_error", score=0, reason=str(cause), unchecked=unchecked)
 
 
 async def each_at_once(work_on: Callable[[T], Awaitable[None]], tasks: Iterable[T], parallel: int) -> None:

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import os
 import shutil
+import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,16 +17,16 @@ from handeye.assembly.settings import forget_variables
 from handeye.assembly.suites import open_suite
 from handeye.core.errors import SetupError
 from handeye.core.suites import Place, Suite
-from handeye.core.trajectory import Task, Verdict
+from handeye.core.trajectory import Task
 from handeye.fleet.calls import Channel, Peer
 from handeye.fleet.chores import do_chore
 from handeye.fleet.job import ForwardedModel, ForwardedTool, Job, files_at, fingerprint
-from handeye.fleet.rollouts import roll_out
+from handeye.fleet.rollouts import Rollout, roll_out
 
 
 @dataclass(frozen=True)
 class Played:
-    verdict: Verdict
+    rollout: Rollout  # without its trajectory
     run: str = ""  # the name of its folder
     files: dict[Path, bytes] | None = None  # what that holds, if the coordinator cannot see it
 
@@ -40,7 +41,9 @@ async def serve(channel: Channel) -> None:
 
 def raise_file_limit() -> None:
     """Each episode that waits for a server holds a connection, and the usual limit is 256 or 1,024."""
-    with contextlib.suppress(ImportError, ValueError):  # Windows has no such limit
+    if sys.platform == "win32":  # which has no such limit
+        return
+    with contextlib.suppress(ValueError):
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -50,6 +53,7 @@ def raise_file_limit() -> None:
 class _Worker:
     _agent: Agent
     _suite: Suite | None = None
+    _job: Job
 
     def __init__(self, channel: Channel, cleanup: contextlib.AsyncExitStack) -> None:
         self._is_apart = not channel.shares_disk
@@ -63,7 +67,7 @@ class _Worker:
         if job is None:
             return
         raise_file_limit()
-        settings = job.settings
+        self._job, settings = job, job.settings
         with contextlib.suppress(OSError):
             os.chdir(job.folder)
         if self._is_apart:
@@ -76,8 +80,7 @@ class _Worker:
         options: dict[str, Any] = settings | models | {"tools": tools, "user": Nobody()}
         self._agent = agent = await self._cleanup.enter_async_context(Agent(**options))
         agent.conditions = replace(agent.conditions, settings=job.recorded)
-        self._suite = open_suite(job.suite, agent.settings, judge)
-        self._cleanup.push_async_callback(self._suite.close)
+        self._suite = open_suite(job.suite, agent.settings, judge, owner=self._cleanup)
         if (found := fingerprint(self._suite)) != job.fingerprint:
             raise SetupError(f"It has another suite ({found}) than this command ({job.fingerprint}).")
 
@@ -88,12 +91,13 @@ class _Worker:
             self._agent, self._suite, task, place, max_steps=max_steps, lease_seconds=seconds, examine=examine
         )
         if not (run := rollout.trajectory):
-            return Played(rollout.verdict)
+            return Played(rollout)
+        rollout = replace(rollout.digested(self._job.digest), trajectory=None)
         if not self._is_apart:
-            return Played(rollout.verdict, run.path.name)
+            return Played(rollout, run.path.name)
         files = files_at(run.path)
         shutil.rmtree(run.path, ignore_errors=True)
-        return Played(rollout.verdict, run.path.name, files)
+        return Played(rollout, run.path.name, files)
 
     async def _take_on(self, opener: Any) -> None:
         """For work other than episodes. `opener` gives a context manager, whose value does a unit of it."""

@@ -104,10 +104,12 @@ class Sandbox:
             await shell.require()
 
     async def observe(self) -> Observation:
-        tree, frame = self.system.tree(), None
         if self._renderer:
-            frame = Frame.from_bytes((await self._draw(tree, picture=True)).jpeg)
-        layout = await self.layout()
+            # Among many worlds, this tree may no longer be kept once it has been drawn.
+            drawing = await self._draw(tree := self.system.tree(), picture=True)
+            frame, layout = Frame.from_bytes(drawing.jpeg), Layout(tree, self.system.size, drawing.numbers)
+        else:
+            frame, layout = None, await self.layout()
         listed = reading.listed(layout)
         self._listed, self._seen_size = tuple(part.key for part, _ in listed), layout.size
         elements = tuple(element for _, element in listed)

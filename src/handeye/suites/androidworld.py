@@ -121,7 +121,7 @@ class Session:
         """As in its runner, a task counts only if the agent ended it, though with either status."""
         if trajectory.outcome not in ("done", "gave_up"):
             return Verdict(status="failed", score=0, reason="The agent did not end the task, as AndroidWorld requires.")
-        score = await self._bridge.call("score", answer=answer_of(trajectory))
+        score = await self._bridge.score(answer=answer_of(trajectory))
         if score <= 0.5:
             await self._phone.observe()  # some checks take a dead emulator for one on which nothing was done
         reason = f"AndroidWorld's check gave {score:g}."

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from pydantic import BaseModel, JsonValue
 
-from handeye.core.errors import DeviceError, ModelError, ModelUnavailable
+from handeye.core.errors import ModelError, ModelUnavailable, VerifierError
 from handeye.core.frames import Frame
 from handeye.core.messages import Message, Sampling
 from handeye.core.protocols import Model
@@ -76,7 +76,7 @@ def asking_judge() -> Iterator[None]:
     except ModelUnavailable as error:
         raise ModelUnavailable(f"The judge cannot be asked. {error}") from None
     except ModelError as error:
-        raise DeviceError(f"The judge gave no verdict. {error}") from None
+        raise VerifierError(f"The judge gave no verdict. {error}") from None
 
 
 async def opinion(judge: Model, charge: str, facts: dict[str, str], pictures: Sequence[Frame] = ()) -> Opinion:

@@ -16,9 +16,9 @@ from typing import Any
 import platformdirs
 from filelock import AsyncFileLock
 
-from handeye.core.errors import DeviceError, SetupError, missing_extra
+from handeye.core.errors import DeviceError, SetupError, VerifierError, missing_extra
 from handeye.core.files import write_whole
-from handeye.devices.environment import child_environment
+from handeye.devices.environment import APART, child_environment
 
 FOREIGN = Path(__file__).with_name("foreign")
 PYTHON = "3.11"  # which the suites' pinned packages have builds for
@@ -84,28 +84,44 @@ class Bridge:
 
     async def call(self, function: str, **arguments: Any) -> Any:
         """A function of the side's module, with JSON values. Raises `DeviceError` for whatever goes wrong."""
+        return await self._call(function, arguments, DeviceError)
+
+    async def score(self, **arguments: Any) -> Any:
+        """The side's `score`. Raises `VerifierError`, unless it was a connection that failed."""
+        return await self._call("score", arguments, VerifierError)
+
+    async def aclose(self) -> None:
+        await self._end()
+        self._log.close()
+
+    async def _call(self, function: str, arguments: dict[str, Any], fault: type[DeviceError]) -> Any:
+        line = b""
         try:
             self._process = process = self._process or await self._start()
             assert process.stdin and process.stdout
-            process.stdin.write(json.dumps([function, arguments]).encode() + b"\n")
-            async with asyncio.timeout(CALL_SECONDS):
-                line = await process.stdout.readline()
+            if process.returncode is None:
+                process.stdin.write(json.dumps([function, arguments]).encode() + b"\n")
+                async with asyncio.timeout(CALL_SECONDS):
+                    line = await process.stdout.readline()
         except OSError as error:
             cause = f"no answer in {CALL_SECONDS} s" if isinstance(error, TimeoutError) else error
             raise DeviceError(f"The suite's own {function} failed: {cause}") from None
+        finally:
+            if not line:
+                await self._end()  # or a late reply would pass for that of the next call
         if not line:
             self._log.seek(0)
-            raise DeviceError(f"The suite's own code ended during {function}. It wrote: {_tail(self._log.read())}")
+            raise fault(f"The suite's own code ended during {function}. It wrote: {_tail(self._log.read())}")
         if "error" in (reply := json.loads(line)):
-            raise DeviceError(f"The suite's own {function} failed: {reply['error'][:LAST_WORDS]}")
+            fault = DeviceError if reply["is_outside"] else fault
+            raise fault(f"The suite's own {function} failed: {reply['error'][:LAST_WORDS]}")
         return reply["result"]
 
-    async def aclose(self) -> None:
+    async def _end(self) -> None:
         if self._process:
             with contextlib.suppress(ProcessLookupError):
                 self._process.kill()
             await self._process.wait()
-        self._log.close()
 
     async def _start(self) -> asyncio.subprocess.Process:
         isolated = self._isolated
@@ -119,6 +135,8 @@ class Bridge:
             cwd=isolated.source,
             env=variables,
             limit=2**24,
+            start_new_session=True,  # after Ctrl-C it must still tear its task down
+            creationflags=APART,
         )
 
 

@@ -1,6 +1,7 @@
 """A benchmark machine that is seen and worked only through its own HTTP server."""
 
 import asyncio
+import contextlib
 import io
 import time
 from abc import ABC, abstractmethod
@@ -27,6 +28,8 @@ from handeye.devices.settling import Picture, Settler, differing_cells
 ANSWER_SECONDS = 300
 REACTION_SECONDS = 0.6  # apps in an emulator are slow to begin drawing
 REST_LIMIT_SECONDS = 60
+IDLE_SECONDS = 1  # for a connection. Servers close theirs after about as long as a model takes, losing the next request
+CAPTURES = 3  # tries at one screenshot
 
 
 class Server:
@@ -35,16 +38,22 @@ class Server:
             raise SetupError(f"The machine {place.machine} needs the address of its server, such as http://HOST:PORT.")
         self.host, self.port = found
         self._name = place.machine
-        self._client = httpx2.AsyncClient(base_url=place.address, timeout=ANSWER_SECONDS, trust_env=False)
+        limits = httpx2.Limits(keepalive_expiry=IDLE_SECONDS)
+        self._client = httpx2.AsyncClient(
+            base_url=place.address, timeout=ANSWER_SECONDS, limits=limits, trust_env=False
+        )
 
-    async def fetch(self, method: str, path: str, **content: Any) -> httpx2.Response:
+    async def fetch(
+        self, method: str, path: str, fault: type[DeviceError] = DeviceError, **content: Any
+    ) -> httpx2.Response:
+        """`fault` is raised if the server answers with an error."""
         try:
             response = await self._client.request(method, path, **content)
         except httpx2.HTTPError as error:
             raise DeviceError(f"{self._name} did not answer {path}: {str(error) or type(error).__name__}") from None
         if not response.is_success:
             said = shortened(response.text, 300)
-            raise DeviceError(f"{self._name} answered {path} with status {response.status_code}: {said}")
+            raise fault(f"{self._name} answered {path} with status {response.status_code}: {said}")
         return response
 
     async def ask(self, method: str, path: str, **content: Any) -> Any:
@@ -124,6 +133,14 @@ class RemoteScreen(ABC):
         return to_pixel(aim.point or (500, 500), Size(width, height))
 
     async def _grab(self) -> Picture:
+        """Looking changes nothing, so one bad screenshot need not spoil an episode."""
+        for _ in range(CAPTURES - 1):
+            with contextlib.suppress(DeviceError):
+                return await self._grab_once()
+            await asyncio.sleep(REACTION_SECONDS)
+        return await self._grab_once()
+
+    async def _grab_once(self) -> Picture:
         if (encoded := await self._capture()) != self._encoded or not encoded:
             self._picture, self._encoded = await asyncio.to_thread(_decode, encoded), encoded
         return self._picture

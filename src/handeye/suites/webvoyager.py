@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from handeye.core.actions import Open
-from handeye.core.errors import ActionFailed, DeviceError, SetupError
+from handeye.core.errors import ActionFailed, DeviceError, SetupError, VerifierError
 from handeye.core.frames import Frame
 from handeye.core.messages import Message, Request, Sampling
 from handeye.core.protocols import Lease, Model
@@ -74,7 +74,7 @@ class Grader:
             reply = await judge.complete(Request(messages=messages, sampling=Sampling(seed=42, max_tokens=4096)))
         said = reply.text.rpartition("</think>")[2].strip()
         if reply.truncated or "SUCCESS" not in said:
-            raise DeviceError(f"The judge gave no verdict. It said: {shortened(said, 300)}")
+            raise VerifierError(f"The judge gave no verdict. It said: {shortened(said, 300)}")
         return verdict_of(not _NO_SUCCESS.search(said), shortened(said, 1000), by_judge=True)
 
 

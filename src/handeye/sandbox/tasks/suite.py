@@ -104,8 +104,7 @@ class SandboxSuite(Suite):
     def groups(self, task_id: str) -> dict[str, str]:
         template = TEMPLATES[task_id]
         skill = next((tag for tag in get_args(Tag) if tag in template.tags), "plain")
-        device = self.selection.device or " or ".join(sorted(template.devices))
-        return {"app": task_id.partition(".")[0], "device": device, "skill": skill, "split": template.split}
+        return {"app": task_id.partition(".")[0], "skill": skill, "split": template.split}
 
     def environment(self, task: Task, place: Place | None = None) -> "Attempt":
         return Attempt(task, self.selection.pose(TEMPLATES[task.id], task.seed or 0), self.renderer)
@@ -137,7 +136,8 @@ class Attempt:
         ]
         tools = [tool for app in problem.subtask.tools for tool in tools_of(app, world)]
         user, reference = SimulatedUser(world, problem.subtask), Reference(problem, self.devices)
-        return Lease(self.task, self.devices, user, tools, reference if problem.subtask.has_solution else None)
+        lease = Lease(self.task, self.devices, user, tools, reference if problem.subtask.has_solution else None)
+        return replace(lease, groups={"device": " and ".join(sorted(problem.devices))})
 
     async def is_over(self) -> bool:
         return False

@@ -43,15 +43,16 @@ def set_up(task: dict[str, Any], address: str, size: list[int], password: str, c
 
 
 def score(gave_up: bool) -> tuple[float, str]:
-    """A metric that chokes on what the agent left gives 0, with the cause. Any other fault is the environment's."""
+    """A metric that chokes on what the agent left gives 0, with the cause. Any other fault is raised."""
     _env.action_history.append("FAIL" if gave_up else "DONE")
     try:
         result = float(_env.evaluate() or 0)
     except (ImportError, MemoryError):
         raise
     except Exception as error:
-        folders = {part for frame in traceback.extract_tb(error.__traceback__) for part in Path(frame.filename).parts}
-        if "metrics" not in folders or folders & {"getters", "requests", "urllib"}:
+        modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_tb(error.__traceback__))
+        names = {name for module in modules for name in module.split(".")}
+        if "metrics" not in names or names & {"getters", "requests", "urllib"}:
             raise
         return 0, f"{type(error).__name__}: {error}"
     return (0, "Its score is not a number") if math.isnan(result) else (result, "")

@@ -4,6 +4,9 @@ import importlib
 import json
 import os
 import sys
+import traceback
+
+NETWORKING = {"requests", "urllib", "urllib3", "http", "grpc", "playwright"}
 
 
 def main() -> None:
@@ -17,9 +20,15 @@ def main() -> None:
         try:
             reply = json.dumps({"result": getattr(side, function)(**arguments)})
         except Exception as error:
-            reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
+            reply = json.dumps({"error": f"{type(error).__name__}: {error}", "is_outside": is_outside(error)})
         print(reply, file=replies, flush=True)
     os._exit(0)  # their threads would keep it alive
+
+
+def is_outside(error: Exception) -> bool:
+    """Whether it came from a connection, and so says nothing about the suite's code or the agent's work."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_tb(error.__traceback__))
+    return isinstance(error, ConnectionError) or any(name.partition(".")[0] in NETWORKING for name in modules)
 
 
 if __name__ == "__main__":

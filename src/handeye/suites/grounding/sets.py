@@ -14,15 +14,16 @@ from handeye.core.errors import SetupError
 from handeye.core.geometry import Size
 from handeye.core.suites import Provisions, Published
 from handeye.suites.downloads import Pinned
-from handeye.suites.grounding.hub import HubSet
 from handeye.suites.grounding.suite import Example, GroundingSuite
 from handeye.suites.grounding.targets import region
+from handeye.suites.hub import HubSet
 from handeye.suites.reported import reported
 
 
 class PublicSet(GroundingSuite):
     name: ClassVar[str]
     files: ClassVar[Pinned]
+    count: ClassVar[int]  # of its examples
 
     def __init__(self, detail: str = "", provisions: Provisions = Provisions()) -> None:
         self._zoom = provisions.zoom
@@ -48,6 +49,8 @@ class PublicSet(GroundingSuite):
             differences.append("GUI-Owl's script widens each box to whole thousandths of the image; here it is exact.")
         elif isinstance(self, OsWorldG):
             differences.append("MAI-UI's evaluation reads each polygon as a box, and can get no refusal right.")
+        if len(self.examples) != self.count:
+            differences.append(f"This copy has {len(self.examples):,} examples, and the set has {self.count:,}.")
         if self._zoom:
             differences.append("The size of the authors' crop is not published; here it is half of each side.")
         return reported(self.name + " zoomed" * self._zoom, model, settings, *differences)
@@ -55,11 +58,12 @@ class PublicSet(GroundingSuite):
 
 class ScreenSpotPro(PublicSet):
     name = "screenspot-pro"
+    count = 1581
     files = HubSet.of(name, "likaixin/ScreenSpot-Pro", "210e78d3844251110bff86c95835ebd37a6930fa")
 
     @classmethod
     def read(cls, folder: Path) -> Iterator[Example]:
-        for path in sorted((folder / "annotations").glob("*.json")):
+        for path in sorted((folder / "annotations").glob("[!.]*.json")):
             for row in _load(path):
                 image, target = folder / "images" / row["img_filename"], region("xyxy", row["bbox"])
                 groups = {name: row[name] for name in ("group", "application", "platform", "ui_type")}
@@ -68,6 +72,7 @@ class ScreenSpotPro(PublicSet):
 
 class ScreenSpotV2(PublicSet):
     name = "screenspot-v2"
+    count = 1272
     files = HubSet.of(name, "OS-Copilot/ScreenSpot-v2", "5efbb1f1b5463a575f2eb7bc30fe29e49c15f93c")
 
     @classmethod
@@ -89,21 +94,21 @@ class ScreenSpotV2(PublicSet):
 
 class OsWorldG(PublicSet):
     name = "osworld-g"
+    count = 564
     files = Pinned.of_github(name, "xlang-ai/OSWorld-G", "daa6bd8e0e629f0917ad2984df930bf0bd967540", "", "benchmark/*")
     annotations = "OSWorld-G.json"
 
     @classmethod
     def read(cls, folder: Path) -> Iterator[Example]:
         folder = folder / "benchmark" if (folder / "benchmark").is_dir() else folder
-        abilities: dict[str, dict[str, str]] = {}
-        for ability, rows in _load(folder / "classification_result.json")["classified"].items():
-            for row in rows:
-                abilities.setdefault(row["id"], {})[ability] = "yes"  # an example can test several
+        classified = _load(folder / "classification_result.json")["classified"]
+        abilities = {ability: {row["id"] for row in rows} for ability, rows in classified.items()}
         for row in _load(folder / cls.annotations):
             if (kind := row["box_type"]) not in ("bbox", "polygon", "refusal"):
                 raise ValueError(f"the box_type {kind} is unknown")
             target = None if kind == "refusal" else region("xywh" if kind == "bbox" else kind, row["box_coordinates"])
-            image, groups = folder / "images" / row["image_path"], {"target": kind, **abilities.get(row["id"], {})}
+            tested = {ability: "yes" if row["id"] in ids else "no" for ability, ids in abilities.items()}
+            image, groups = folder / "images" / row["image_path"], {"target": kind, **tested}
             yield Example(row["id"], image, row["instruction"], target, groups, Size(*row["image_size"]))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from handeye.core.errors import DeviceError, SetupError, Unavailable
+from handeye.core.errors import DeviceError, SetupError, Unavailable, VerifierError
 from handeye.core.protocols import Lease, Tool
 from handeye.core.suites import Needs, Place, Provisions, Published, Suite
 from handeye.core.trajectory import Task, Trajectory, Verdict
@@ -110,9 +110,9 @@ class Session:
     async def evaluate(self, trajectory: Trajectory) -> Verdict:
         if answer := answer_of(trajectory):
             await step(self._server, "answer", text=answer)
-        result = await self._server.ask("GET", "/task/eval", json=self._subject)
+        result = await self._server.ask("GET", "/task/eval", json=self._subject, fault=VerifierError)
         score = float(result["score"] or 0)
-        reason = f"MobileWorld's check gave {score:g}. {result.get('reason', '')}".strip()
+        reason = f"MobileWorld's check gave {score:g}. {result.get('reason') or ''}".strip()
         return Verdict(status="passed" if score > PASS_ABOVE else "failed", score=min(max(score, 0), 1), reason=reason)
 
     async def release(self) -> None:

@@ -139,7 +139,7 @@ class Session:
 
     async def evaluate(self, trajectory: Trajectory) -> Verdict:
         await self._guest.rest(self._values.rest_seconds)
-        score, problem = await self._bridge.call("score", gave_up=trajectory.outcome == "gave_up")
+        score, problem = await self._bridge.score(gave_up=trajectory.outcome == "gave_up")
         if score < 1:
             await self._guest.size()  # the scorer takes a dead machine for one on which nothing was done
         reason = f"OSWorld's scorer gave {score:g}. {problem}".strip()

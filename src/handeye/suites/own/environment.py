@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from handeye.core.actions import ControlAction
-from handeye.core.errors import DeviceError
+from handeye.core.errors import DeviceError, VerifierError
 from handeye.core.hosts import endpoint
 from handeye.core.protocols import Device, Lease
 from handeye.core.suites import Place, Provisions
@@ -69,7 +69,11 @@ class OwnEnvironment:
 
     async def evaluate(self, trajectory: Trajectory) -> Verdict:
         answer = as_text(trajectory.answer)
-        verdicts = await self._checked(answer, trajectory.path / "workspace", _just(trajectory))
+        try:
+            verdicts = await self._checked(answer, trajectory.path / "workspace", _just(trajectory))
+        except DeviceError as error:
+            await check_address(self._place)
+            raise VerifierError(str(error)) from None
         if expected := [fill(each, self._values) for each in self._entry.answer]:
             verdicts.append(verdict_on(answer, expected))
         if self._entry.judge:

@@ -1,8 +1,10 @@
 """What the sets share: a question, and an episode without a screen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from PIL import Image
 
 from handeye.core.errors import SetupError, Unavailable
 from handeye.core.images import as_shown
@@ -13,10 +15,12 @@ from handeye.devices.none import NoScreen
 from handeye.suites.answers import ANSWER_ALONE, as_text, means_the_same, verdict_of, verdict_on
 from handeye.suites.questions.choices import OneQuestion, chosen
 
+Picture = Path | Callable[[], Image.Image]  # a file, or a drawing that is made when it is asked
+
 
 @dataclass(frozen=True)
 class Question:
-    parts: tuple[str | Path, ...]  # its texts and pictures
+    parts: tuple[str | Picture, ...]  # its texts and pictures
     answers: tuple[str, ...]  # any one of them
     choices: tuple[str, ...] = ()  # such as A to D; with them the model is asked once, and has no tools
     judged: bool = False
@@ -53,7 +57,8 @@ class Asking:
     async def reset(self) -> Lease:
         question = self._question
         try:
-            parts = [part if isinstance(part, str) else as_shown(part) for part in question.parts]
+            drawn = (part() if callable(part) else part for part in question.parts)
+            parts = [part if isinstance(part, str) else as_shown(part) for part in drawn]
         except SetupError as error:
             raise Unavailable(str(error)) from None
         instruction = question.text if question.choices or question.judged else f"{question.text}\n\n{ANSWER_ALONE}"

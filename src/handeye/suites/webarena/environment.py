@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import Error
 
 from handeye.core import actions
-from handeye.core.errors import ActionFailed, DeviceError
+from handeye.core.errors import ActionFailed, DeviceError, VerifierError
 from handeye.core.hosts import site_of
 from handeye.core.images import as_shown
 from handeye.core.protocols import Lease
@@ -85,7 +85,10 @@ class WebEnvironment:
             if is_blocked:
                 await browser.perform(actions.AnswerDialog(accept=False))
             scoring = Scoring(entry, page, self._deployment, self._matching, self._folder, self._provisions.open_judge)
-            verdict = await scoring.verdict(answer)
+            try:
+                verdict = await scoring.verdict(answer)
+            except VerifierError as error:  # it cannot be tried again: the scoring may have left the agent's last page
+                return Verdict(status="env_error", score=0, reason=str(error), unchecked=True)
         if verdict.status == "failed":
             await self._deployment.check(entry.sites)  # a site that went down is not the agent's failure
         return verdict

@@ -1,4 +1,4 @@
-"""A data set of many files on the Hugging Face hub, at a pinned revision."""
+"""A data set of many files on the Hugging Face hub, at a given revision."""
 
 import asyncio
 from dataclasses import dataclass
