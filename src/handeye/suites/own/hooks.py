@@ -17,13 +17,12 @@ from handeye.core.errors import DeviceError, SetupError
 from handeye.core.wording import quoted
 from handeye.devices import reaper
 from handeye.devices.environment import is_sensitive
+from handeye.devices.powershell import powershell
 from handeye.tools.functions import in_thread
 
 SECONDS = 300
 MAX_OUTPUT = 2000
 _FUNCTION = re.compile(r"([^\s;|&]+\.py):(\w+)")
-# PowerShell, because cmd reads a variable's content as part of the command.
-_SHELL = ("powershell", "-NoProfile", "-NonInteractive", "-Command") if sys.platform == "win32" else ("sh", "-c")
 
 Provider = Callable[[], Awaitable[Any]]
 
@@ -86,8 +85,10 @@ class Hooks:
             variables = {f"TASK_{name.upper()}": str(value) for name, value in {**values, **known}.items()}
             environment = os.environ | variables | {reaper.MARK: mark}
             _check_names(command, values, environment)
+            # Not cmd, which reads a variable's content as part of the command.
+            shell = powershell(command, variables="TASK_*") if sys.platform == "win32" else ["sh", "-c", command]
             process = await asyncio.create_subprocess_exec(
-                *_SHELL, command, stdin=answer, stdout=out, stderr=errors, env=environment, cwd=self.folder
+                *shell, stdin=answer, stdout=out, stderr=errors, env=environment, cwd=self.folder
             )
             try:
                 return Exit(await process.wait(), _tail(out), _tail(errors))
