@@ -1,3 +1,4 @@
+import asyncio
 import io
 
 import numpy as np
@@ -152,6 +153,13 @@ async def test_a11_apps_are_found_on_the_phone(phone, connect, scrcpy, monkeypat
         with pytest.raises(ActionFailed, match=why):
             await device.perform(Open(target=target))
     assert "http://a.test/?x='&y" in phone.log[-1]
+
+
+async def test_a11_an_app_that_does_not_come_to_the_front_is_reported(phone, connect, monkeypatch):
+    device = await connect(scrcpy=False)
+    monkeypatch.setattr(phone.displays[0], "launch", lambda package: asyncio.sleep(0))
+    assert "It was started, but" in (await device.perform(Open(target=CONTACTS))).output
+    assert not phone.commands("monkey")
 
 
 async def test_select_opens_a_list_and_taps_the_option(phone, form, connect):

@@ -98,6 +98,14 @@ def test_a_damaged_or_newer_store_is_refused(inbox, tmp_path):
         Inbox(inbox.home)
 
 
+def test_a_store_without_room_says_so_and_keeps_what_it_had(inbox):
+    triage.receive(inbox, "test", "mail", "First", "kept")
+    inbox.store._db.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(OSError, match=r"assistant\.sqlite: database or disk is full"):
+        inbox.prefer(profile="long " * 1500)
+    assert ([event.text for event in inbox.store.find(Event)], inbox.preferences().profile) == (["kept"], "")
+
+
 async def test_related_events_join_one_affair_across_apps_and_days(inbox, clock):
     await weigh(inbox, "Delayed", decision="later", summary="It is late.")
     clock.advance(days=3)

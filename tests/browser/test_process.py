@@ -53,7 +53,7 @@ async def test_b5_a_server_that_never_answers_leaves_the_page_usable(browse, mon
     assert "did not answer" in seen.notices[0]
 
 
-async def test_a_dead_browser_is_a_device_error(browse):
+async def test_b5_a_dead_browser_is_a_device_error(browse):
     with started_processes() as started:
         browser = await browse("<button>B</button>", headless=True)
         await browser.observe()

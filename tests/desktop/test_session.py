@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib.resources import files
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -82,6 +83,15 @@ def test_d2_windows_refuses_input_that_an_elevated_window_would_drop(pretend):
     system.check_input(Window(1, Box(0, 0, 9, 9), "notepad", "", pid=5))
     with pytest.raises(ActionFailed, match="administrator"):
         system.check_input(Window(1, Box(0, 0, 9, 9), "regedit", "", pid=4))
+
+
+def test_c5_mss_declares_dpi_awareness_before_any_input_is_set_up(pretend, monkeypatch):
+    portable, made = pretend("win32", "portable"), MagicMock()
+    for name in ("Camera", "mouse", "keyboard"):
+        monkeypatch.setattr(portable, name, getattr(made, name))
+    portable.Portable()
+    assert made.mock_calls[0][0] == "Camera"
+    assert "SetProcessDpiAwareness(2)" in (files("mss") / "windows/gdi.py").read_text(encoding="utf-8")
 
 
 async def test_open_starts_apps_in_the_workspace_and_runs_nothing_else(tmp_path, tmp_path_factory, monkeypatch):

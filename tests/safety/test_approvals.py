@@ -48,7 +48,7 @@ async def test_a_batch_asks_once(drive, shop):
     assert await done(shop) == ["a", "b"]
 
 
-async def test_what_was_not_shown_does_not_ride_on_the_batchs_approval(drive, shop):
+async def test_m7_what_was_not_shown_does_not_ride_on_the_batchs_approval(drive, shop):
     readdress = ("type", {"on": "Recipient", "text": "x@other.test", "clear": True})
     await drive(shop, [*PAY, readdress, *SEND], answers=["once", "once"])
     assert (len(drive.person.asked), await done(shop), drive.rulings[-1]) == (1, ["pay"], ("refused", "gate"))

@@ -47,7 +47,7 @@ async def read_state(adb: Adb, display: int) -> State:
 
 
 def parse_state(text: str, display: int) -> State | None:
-    _, *parts = re.split(r"(?m)^ *Display: mDisplayId=(\d+)", text)
+    _, *parts = re.split(r"(?m)^ *Display: mDisplayId=(\d{1,9})\b", text)
     sections = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
     own = sections.pop(display, "")
     if not (size := re.search(r" cur=([1-9]\d{0,4})x([1-9]\d{0,4})\b", own)):

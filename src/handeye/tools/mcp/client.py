@@ -10,6 +10,7 @@ import re
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from pydantic import JsonValue
 
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.frames import Frame
+from handeye.core.hosts import is_this_machine
 from handeye.core.protocols import Effect
 from handeye.core.situation import ToolSpec
 from handeye.core.wording import quoted, shortened
@@ -65,7 +67,7 @@ class Connection:
     def __init__(self, server: Server, variables: Mapping[str, str]) -> None:
         self.server = server
         self._variables = variables
-        self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115 - see close
+        self._log: Any = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115 - see close
         self._client: Client | None = None
         self._listed: list[types.Tool] = []
         self._fault = self._status = ""
@@ -134,9 +136,10 @@ class Connection:
             env = {**server.env, **self._variables}
             parameters = StdioServerParameters(command=server.command, args=list(server.args), env=env, cwd=server.cwd)
             return stdio_client(parameters, self._log)
+        connect = partial(httpx2.AsyncClient, trust_env=not is_this_machine(server.url))
         if server.type == "sse" or (not server.type and httpx2.URL(server.url).path.endswith("/sse")):
-            return sse_client(server.url, server.headers, sse_read_timeout=24 * 3600)
-        http = httpx2.AsyncClient(headers=server.headers, timeout=None, event_hooks={"response": [self._note_status]})
+            return sse_client(server.url, server.headers, sse_read_timeout=24 * 3600, httpx_client_factory=connect)
+        http = connect(headers=server.headers, timeout=None, event_hooks={"response": [self._note_status]})
         return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
 
     async def _note_status(self, response: httpx2.Response) -> None:
