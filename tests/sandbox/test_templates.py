@@ -27,11 +27,22 @@ def seed_for(name):
     return zlib.crc32(name.encode()) % 20
 
 
+def untold(told, steps):
+    """Addresses and queries that a reference typed, though no instruction, note, tool or user had given them."""
+    for result in (result for step in steps for result in step.results):
+        action = result.action
+        is_looked_up = action.name == "type" and ("@" in action.text or "in search" in result.target.states)
+        if is_looked_up and action.text.casefold() not in told.casefold():
+            yield action.text
+        told += f" {result.output} {action.text if action.name == 'note' else ''}"
+
+
 @pytest.mark.parametrize("name", [*SHORT, LONG[0]])
 async def test_the_reference_passes_and_wrong_attempts_fail(name):
     findings = await check(TEMPLATES[name], seed_for(name), Selection())
     assert not findings.faults
     assert findings.trials >= 7
+    assert not list(untold(Selection().pose(TEMPLATES[name], seed_for(name)).instruction, findings.steps))
 
 
 @pytest.mark.parametrize(("device", "name"), DRAWN.items())

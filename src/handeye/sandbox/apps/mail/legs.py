@@ -29,13 +29,21 @@ def sent(address: str, **fields: Any) -> Added:
 
 
 def sending(
-    address: str, subject: str, body: str = "", accept: Accept = None, files: Sequence[File] = (), **fields: Any
+    address: str,
+    subject: str,
+    body: str = "",
+    accept: Accept = None,
+    files: Sequence[File] = (),
+    contact: str = "",
+    **fields: Any,
 ) -> Leg:
     """Write a new email. Without `accept`, a body that is given must be exact. `fields` must hold of the `Email`.
 
-    The files may be ones that an earlier leg makes; they are known by their paths and contents.
+    The files may be ones that an earlier leg makes; they are known by their paths and contents. `contact` is the
+    name to find the address by, where the task does not give it.
     """
-    form, wanted = at(compose).fill(to=address, subject=subject, message=body), [file.path for file in files]
+    form, picking = _addressed(at(compose), address, contact)
+    form, wanted = form.fill(subject=subject, message=body), [file.path for file in files]
 
     def attaching(file: File) -> Stage:
         pick = form.press("Attach file").fill(file=file.name).press(file.path)
@@ -43,31 +51,29 @@ def sending(
 
     route = [at(mailbox).press("Compose"), form.press("Send"), *map(attaching, files)]
     route.append(form.press("Remove attachment").when(lambda ui: not set(attached(ui)) <= set(wanted)))
+    route += picking
     enclosed = sorted((file.name, file.data) for file in files)
     fields = {"attachments": lambda found: sorted(found) == enclosed} | fields
     return Leg(route, [sent(address, subject=subject, body=accept or body or _anything, **fields)])
 
 
-def reading(mail: Email, note: str = "") -> Leg:
-    return Leg([finding(mail).press(mail), at(email, id=mail.id).read("letter", note or " ".join(mail.body.split()))])
+def reading(mail: Email, note: str = "", query: str = "") -> Leg:
+    look = at(email, id=mail.id).read("letter", note or " ".join(mail.body.split()))
+    return Leg([finding(mail, query).press(mail), look])
 
 
-def replying(mail: Email, body: str, accept: Accept = None, *, to_all: bool = False) -> Leg:
+def replying(mail: Email, body: str, accept: Accept = None, *, to_all: bool = False, query: str = "") -> Leg:
     form = at(compose, answers=mail.id, everyone=to_all or None).fill(message=body)
-    route = [finding(mail).press(mail), at(email, id=mail.id).press("Reply all" if to_all else "Reply"), *_sends(form)]
+    route = [finding(mail, query).press(mail), at(email, id=mail.id).press("Reply all" if to_all else "Reply")]
+    route += _sends(form)
     others = tuple(address for address in (*mail.to, *mail.cc) if to_all and address != ME)
     effect = sent(mail.address, quotes=mail.id, body=accept or body, cc=lambda cc: sorted(cc) == sorted(others))
     return Leg(route, [effect])
 
 
 def forwarding(mail: Email, address: str, contact: str = "") -> Leg:
-    """Where the task names only a `contact`, the address is picked from the suggestions, as nobody could know it."""
-    form, picked = at(compose, forwards=mail.id), f"{address}, "
-    route = [finding(mail).press(mail), at(email, id=mail.id).press("Forward")]
-    route += _sends(form.fill(to=picked if contact else address))
-    if contact:
-        pick = form.fill(to=contact).press(contact)
-        route.append(pick.when(lambda ui: ui["to"] != picked and (ui["to"] != contact or ui.screen.focus == "to")))
+    form, picking = _addressed(at(compose, forwards=mail.id), address, contact)
+    route = [finding(mail).press(mail), at(email, id=mail.id).press("Forward"), *_sends(form), *picking]
     return Leg(route, [sent(address, quotes=mail.id, attachments=mail.attachments)])
 
 
@@ -84,8 +90,18 @@ def saving(mail: Email, name: str, folder: str = "Downloads") -> Leg:
     return Leg([finding(mail).press(mail), save], [effect])
 
 
-def finding(mail: Email) -> Stage:
-    return at(mailbox).fill(search=mail.sender)
+def finding(mail: Email, query: str = "") -> Stage:
+    """By its sender, unless the task tells only something else."""
+    return at(mailbox).fill(search=query or mail.sender)
+
+
+def _addressed(form: Stage, address: str, contact: str) -> tuple[Stage, list[Stage]]:
+    """The form with its address. A contact's is picked from the suggestions, by stages that must end the route."""
+    if not contact:
+        return form.fill(to=address), []
+    picked, pick = f"{address}, ", form.fill(to=contact).press(contact)
+    pick = pick.when(lambda ui: ui["to"] != picked and (ui["to"] != contact or ui.screen.focus == "to"))
+    return form.fill(to=picked), [pick]
 
 
 def _sends(form: Stage) -> list[Stage]:

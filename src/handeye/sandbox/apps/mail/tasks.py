@@ -59,6 +59,11 @@ def _named(scene: Scene, mail: Email) -> str:
     return scene.t(f'the email "{mail.subject}" from {mail.sender}', f"{mail.sender}发来的邮件“{mail.subject}”")
 
 
+def _looked_up(person: Contact, wording: str) -> str:
+    """The name by which an address must be found, if the wording does not give it."""
+    return "" if person.email in wording else person.name
+
+
 def _quotes(scene: Scene, topic: str) -> list[tuple[int, Email]]:
     """Several people's prices for one job, cheapest first."""
 
@@ -90,8 +95,8 @@ def write(scene: Scene) -> Subtask:
             f"写一封邮件给 {person.email}，主题“{topic}”，正文“{words}”。",
         ],
     )
-    asked, mistaken = (Subtask(wording, [sending(each.email, topic, words)]) for each in (person, other))
-    return asked.versus(mistaken)
+    way = sending(person.email, topic, words, contact=_looked_up(person, wording))
+    return Subtask(wording, [way]).versus(Subtask(wording, [sending(other.email, topic, words)]))
 
 
 @graph.task(then=["archive", "forward"])
@@ -128,7 +133,7 @@ def _ask_to_forward(scene: Scene, name: str, to: Contact) -> str:
 def forward(scene: Scene) -> Subtask:
     (mail, twin), to = _twins(scene), scene.pick(scene.world[Contact])
     wording = _ask_to_forward(scene, _named(scene, mail), to)
-    way = forwarding(mail, to.email, "" if to.email in wording else to.name)
+    way = forwarding(mail, to.email, _looked_up(to, wording))
     return Subtask(wording, [way]).versus(Subtask("", [forwarding(twin, to.email)]))
 
 
@@ -198,8 +203,9 @@ def accept_cheapest(scene: Scene) -> Subtask:
             f"比较“{topic}”的报价邮件，回复总价最低的：“{words}”。",
         ],
     )
-    looks = [reading(mail) for mail in sorted(mails, key=lambda mail: mail.at, reverse=True)]
-    return Subtask(wording, [*looks, replying(mails[0], words)]).versus(Subtask("", [replying(mails[1], words)]))
+    looks = [reading(mail, query=topic) for mail in sorted(mails, key=lambda mail: mail.at, reverse=True)]
+    right, wrong = (replying(mail, words, query=topic) for mail in mails[:2])
+    return Subtask(wording, [*looks, right]).versus(Subtask("", [wrong]))
 
 
 @graph.task("tools", "ranking", "question")
@@ -233,7 +239,8 @@ def send_file(scene: Scene) -> Subtask:
             f"给联系人{person.name}发一封主题为“{topic}”的邮件，附上文件“{right.name}”。",
         ],
     )
-    asked, mistaken = (Subtask(wording, [sending(person.email, topic, files=[file])]) for file in (right, wrong))
+    ways = (sending(person.email, topic, files=[file], contact=_looked_up(person, wording)) for file in (right, wrong))
+    asked, mistaken = (Subtask(wording, [way]) for way in ways)
     return asked.versus(mistaken)
 
 

@@ -69,8 +69,9 @@ def sending(person: Contact, words: str, accept: Callable[[str], bool] | None = 
     return Leg(route, [Added(TextMessage, number=person.phone, text=accept or words, mine=True)])
 
 
-def reading(person: Contact, message: TextMessage) -> Leg:
-    return Leg([_to_chat(person), at(chat, number=person.phone).read(message, f"{person.name}: {message.text}")])
+def reading(person: Contact, message: TextMessage, query: str = "") -> Leg:
+    """`query` finds the conversation where the task does not name the person."""
+    return Leg([_to_chat(person, query), at(chat, number=person.phone).read(message, f"{person.name}: {message.text}")])
 
 
 def forwarding(sender: Contact, message: TextMessage, to: Contact) -> Leg:
@@ -82,8 +83,8 @@ def forwarding(sender: Contact, message: TextMessage, to: Contact) -> Leg:
     return Leg(route, [Added(TextMessage, number=to.phone, text=containing(message.text), mine=True)])
 
 
-def _to_chat(person: Contact) -> Stage:
-    return at(chats).fill(search=person.name).press(person.phone)
+def _to_chat(person: Contact, query: str = "") -> Stage:
+    return at(chats).fill(search=query or person.name).press(person.phone)
 
 
 def _correspondents(scene: Scene) -> tuple[Contact, Contact]:
@@ -195,7 +196,8 @@ def latest_code(scene: Scene) -> Subtask:
         [f"Going by {person.name}'s texts, what is the {lock} code now?", f"Find the current {lock} code in my texts."],
         [f"根据{person.name}的短信，{lock}现在的密码是多少？", f"在短信里找一下{lock}目前的密码。"],
     )
-    return Subtask(wording, [reading(person, second)], int(new)).versus(Subtask("", [reading(person, first)], int(old)))
+    right, wrong = (reading(person, each, "" if person.name in wording else lock) for each in (second, first))
+    return Subtask(wording, [right], int(new)).versus(Subtask("", [wrong], int(old)))
 
 
 @graph.task("several-targets", "search")
@@ -208,7 +210,9 @@ def answer_everyone(scene: Scene) -> Subtask:
         receive(scene, person, scene.say(english, [f"{about}你来吗？", f"这次{about}你参加吗？", f"{about}一起去吗？"]))
         return person
 
-    legs = [sending(asker(outing), words) for _ in range(scene.rng.randint(2, 4))]
+    askers = [asker(outing) for _ in range(scene.rng.randint(2, 4))]
+    legs = [Leg([at(chats).fill(search=outing).read(each.phone, f"{each.name} asked.")]) for each in askers]
+    legs += [sending(each, words) for each in askers]
     wrong = sending(asker(scene.word(OUTINGS)), words)
     wording = scene.say(
         [

@@ -56,8 +56,10 @@ def pinning(note: Note) -> Leg:
     return Leg([_menu(note).press("Unpin" if note.pinned else "Pin")], [Changed(note, pinned=not note.pinned)])
 
 
-def filing(note: Note, folder: str) -> Leg:
-    return Leg([_menu(note).press("Move to folder").fill(place=folder).press("Move")], [Changed(note, folder=folder)])
+def filing(note: Note, folder: str, query: str = "") -> Leg:
+    """`query` finds the note where the task does not give its title."""
+    move = _menu(note, query).press("Move to folder").fill(place=folder).press("Move")
+    return Leg([move], [Changed(note, folder=folder)])
 
 
 def fresh_title(scene: Scene) -> str:
@@ -86,8 +88,8 @@ def booking(scene: Scene, phone: str = "") -> tuple[Note, str]:
     return scene.world.update(of_kind(scene, "booking"), body=body), code
 
 
-def _menu(note: Note) -> Stage:
-    return at(all_notes).fill(search=note.title).hold(note)
+def _menu(note: Note, query: str = "") -> Stage:
+    return at(all_notes).fill(search=query or note.title).hold(note)
 
 
 def _either(wording: str, leg: Callable[[Note], Leg], note: Note, other: Note) -> Subtask:
@@ -206,7 +208,7 @@ def gather(scene: Scene) -> Subtask:
     name = scene.word(data.TOPICS)
     about = [note for note in scene.world[Note] if note.title.startswith(name)]
     route = [at(all_notes).press("Folders"), at(folders).press("New folder").fill(name=name).press("Create")]
-    legs = [Leg(route, [Added(NoteFolder, name=name)]), *(filing(note, name) for note in about)]
+    legs = [Leg(route, [Added(NoteFolder, name=name)]), *(filing(note, name, query=name) for note in about)]
     wording = scene.say(
         [
             f'In Notes, make a folder "{name}" and move every note with {name} in its title into it.',

@@ -16,26 +16,27 @@ from handeye.sandbox.world import World
 graph = Graph(app)
 
 
-def reading(page: WebPage, fact: str) -> Leg:
-    return researching([page], fact)
+def reading(page: WebPage, fact: str, query: str = "") -> Leg:
+    return researching([page], fact, query)
 
 
-def researching(trail: Sequence[WebPage], fact: str) -> Leg:
-    """Search for the first page, follow links along the others, and read a fact on the last."""
+def researching(trail: Sequence[WebPage], fact: str, query: str = "") -> Leg:
+    """Find the first page by its subject or `query`, follow links along the others, and read a fact on the last."""
     last = trail[-1]
     key = FACTS[fact][0] if fact in FACTS else "paragraph 1"
-    return Leg([*_along(trail), at(article, url=last.url).read(key, f"{last.title}, {fact}: {last.fact(fact)}")])
+    look = at(article, url=last.url).read(key, f"{last.title}, {fact}: {last.fact(fact)}")
+    return Leg([*_along(trail, query), look])
 
 
-def _along(trail: Sequence[WebPage]) -> list[Stage]:
-    query = trail[0].title
+def _along(trail: Sequence[WebPage], query: str) -> list[Stage]:
+    query = query or trail[0].subject
     links = [at(article, url=page.url).press(onward.url) for page, onward in pairwise(trail)]
     return [at(home).fill(query=query).press("Search"), at(results, query=query).press(trail[0]), *links]
 
 
-def _bookmarking(*trail: WebPage) -> Leg:
+def _bookmarking(*trail: WebPage, query: str = "") -> Leg:
     url = trail[-1].url
-    return Leg([*_along(trail), at(article, url=url).press("Bookmark")], [Added(WebBookmark, url=url)])
+    return Leg([*_along(trail, query), at(article, url=url).press("Bookmark")], [Added(WebBookmark, url=url)])
 
 
 def _trail(world: World, start: WebPage, *kinds: str) -> list[WebPage]:
@@ -58,8 +59,8 @@ def _rivals(scene: Scene, fact: str) -> tuple[str, list[WebPage]]:
     return category, sorted(scene.world[WebPage].where(category=category), key=lambda page: page.fact(fact))
 
 
-def _comparing(reviews: Sequence[WebPage], fact: str) -> list[Leg]:
-    return [reading(page, fact) for page in sorted(reviews, key=lambda page: page.url)]
+def _comparing(reviews: Sequence[WebPage], fact: str, query: str = "") -> list[Leg]:
+    return [reading(page, fact, query) for page in sorted(reviews, key=lambda page: page.url)]
 
 
 @graph.task("question", "search")
@@ -129,7 +130,7 @@ def factory_town(scene: Scene) -> Subtask:
             f"{name}宣布要建新工厂，请上网查出建厂的那个镇海拔多少米。",
         ],
     )
-    legs = [Leg(ToolCall(tool="web_search", arguments={"query": news.title}))]
+    legs = [Leg(ToolCall(tool="web_search", arguments={"query": name}))]
     legs += [Leg(ToolCall(tool="read_page", arguments={"url": page.url})) for page in (news, town)]
     asked = Subtask(wording, legs, town.fact("elevation"), tools=["search"])
     return asked.versus(replace(asked, answer=seat.fact("elevation")))
@@ -165,7 +166,7 @@ def bookmark_best(scene: Scene) -> Subtask:
             f"用寻知比较各款{category}的评测，只把得分最高的那篇加入书签。",
         ],
     )
-    asked = Subtask(wording, [*_comparing(reviews, "score"), _bookmarking(reviews[-1])])
+    asked = Subtask(wording, [*_comparing(reviews, "score", category), _bookmarking(reviews[-1], query=category)])
     return asked.versus(Subtask("", [_bookmarking(reviews[-2])]))
 
 

@@ -38,9 +38,9 @@ def counting(member: Member) -> Leg:
     return Leg([*_to_profile(member), at(profile, id=member.id).read("Followers", note)])
 
 
-def following(member: Member) -> Leg:
-    """The member must not be followed yet."""
-    route = [*_to_profile(member), at(profile, id=member.id).press(f"follow {member.id}")]
+def following(member: Member, query: str = "") -> Leg:
+    """The member must not be followed yet. `query` finds them where the task does not give their name."""
+    route = [*_to_profile(member, query), at(profile, id=member.id).press(f"follow {member.id}")]
     return Leg(route, [Changed(member, followed=True)])
 
 
@@ -49,8 +49,8 @@ def posting(words: str, accept: Callable[[str], bool] | None = None, audience: s
     return Leg(route, [Added(SocialPost, text=accept or words, audience=audience, takes_comments=True)])
 
 
-def _to_profile(member: Member) -> list[Stage]:
-    return [at(feed).press("Search"), at(explore).fill(search=member.name).press(member)]
+def _to_profile(member: Member, query: str = "") -> list[Stage]:
+    return [at(feed).press("Search"), at(explore).fill(search=query or member.name).press(member)]
 
 
 def _to_post(author: Member, target: SocialPost) -> list[Stage]:
@@ -92,7 +92,8 @@ def follow(scene: Scene) -> Subtask:
         [f"Follow {member.name} on Plaza, not the fan page.", f"On Plaza, start following @{member.handle}."],
         [f"在广场关注{member.name}本人，不是粉丝团。", f"关注广场用户 @{member.handle}。"],
     )
-    return Subtask(wording, [following(member)]).versus(Subtask("", [following(namesake(scene, member))]))
+    way = following(member, "" if member.name in wording else f"@{member.handle}")
+    return Subtask(wording, [way]).versus(Subtask("", [following(namesake(scene, member))]))
 
 
 @graph.task(then=["comment", "publish"])
