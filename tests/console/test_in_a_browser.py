@@ -220,6 +220,7 @@ async def test_the_inbox_schedules_and_profile_change_the_assistants_store(serve
     await expect(page.locator("#problem")).to_contain_text("is not a time")
     await page.get_by_label("When").fill("mon 6pm")
     await press(page, "Add")
+    await expect(page.get_by_label("When")).to_be_empty()  # the list refreshes itself before the new page has come
     await expect(page.get_by_role("listitem")).to_have_count(2)
 
     await page.goto(served.address("/profile"))
