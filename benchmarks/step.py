@@ -24,6 +24,8 @@ from server import serve
 WARM_UP_STEPS = 2
 STEPS_PER_TURN = 10
 PAUSE_SECONDS = (0.2, 0.3)  # varied, so that steps do not fall in time with the browser's frames
+# A process namespace, which ends with its first process: browser-use kills only the script that started its Chromium.
+CONTAINED = ("unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", '"$@"; exit', "sh")
 
 Times = dict[str, list[float | None]]  # by page
 
@@ -39,7 +41,7 @@ class Harness:
         python = self.peer.python if self.peer else sys.executable
         with tempfile.NamedTemporaryFile() as out:
             job = {"module": self.module, "options": self.options, "chromium": chromium(), "urls": urls}
-            command = [python, "-m", "harnesses", json.dumps(job | {"pauses": pauses, "out": out.name})]
+            command = [*CONTAINED, python, "-m", "harnesses", json.dumps(job | {"pauses": pauses, "out": out.name})]
             worker = subprocess.run(command, cwd=BENCHMARKS, capture_output=True, text=True)
             if worker.returncode:
                 sys.exit(f"{self.name} failed:\n{worker.stdout}{worker.stderr}")
