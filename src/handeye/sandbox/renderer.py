@@ -16,7 +16,7 @@ from handeye.core.geometry import Size
 from handeye.sandbox.app import APPS
 from handeye.sandbox.studios import Easel, Studio, open_studio
 
-BROWSERS = 3  # at most; one more starts when all are busy
+BROWSERS = 2  # at most; the second starts when the first is busy
 KEPT_PAGES = 8  # in a browser: one for each size
 BROWSER_USES = 1500  # Chromium is slow to free what it no longer shows, so it is replaced
 CACHED_SCREENS = 2000
