@@ -148,12 +148,23 @@ def test_a_batch_gives_each_request_what_it_would_get_alone(generate, ask, sign)
         assert reply.logprobs == pytest.approx(alone.logprobs, abs=1e-4)
 
 
+def test_equal_replies_share_a_row_until_they_part(generate, ask):
+    rows = []
+    requests = [ask("Hi", temperature=1, seed=seed % 2, max_tokens=3) for seed in range(6)]
+    with generate.engine.model.register_forward_pre_hook(
+        lambda _module, _arguments, options: rows.append(len(options["attention_mask"])), with_kwargs=True
+    ):
+        replies = dict(generate.engine.generate([(request, threading.Event()) for request in requests]))
+    assert rows == [1, 2, 2]
+    assert replies[0].sampled_ids == replies[4].sampled_ids != replies[1].sampled_ids == replies[5].sampled_ids
+
+
 def test_a_batch_that_does_not_fit_in_memory_is_halved(generate, ask):
     def refuse(_module, _arguments, options):
         if len(options["attention_mask"]) > 2:
             raise torch.OutOfMemoryError
 
-    requests = [ask("Hi" * length, temperature=0, max_tokens=2) for length in range(1, 8)]
+    requests = [ask(f"Hi {number}", temperature=0, max_tokens=2) for number in range(7)]
     with generate.engine.model.register_forward_pre_hook(refuse, with_kwargs=True):
         outcomes = dict(generate.engine.generate([(request, threading.Event()) for request in requests]))
     assert [outcomes[number].usage.output_tokens for number in range(7)] == [2] * 7

@@ -115,9 +115,14 @@ def test_t3_an_empty_mask_is_refused():
 @seeded
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=30))
 def test_passes_hold_every_sequence_within_their_limit(lengths):
-    batches = passes([Packed(ids=(0,) * length) for length in lengths], 40)
+    batches = passes([Packed(ids=(number,) * length) for number, length in enumerate(lengths)], 40)
     assert sorted(len(each.ids) for batch in batches for each in batch) == sorted(lengths)
     assert all(len(batch) == 1 or len(batch) * max(len(each.ids) for each in batch) <= 40 for batch in batches)
+
+
+def test_copies_share_a_pass_until_their_trained_tokens_fill_it():
+    copies = [Packed(ids=(number % 2,) * 30, trained=list(range(20, 30))) for number in range(12)]
+    assert [len(batch) for batch in passes(copies, 40)] == [4, 2, 4, 2]
 
 
 def test_averages_and_task_vectors():

@@ -1,4 +1,4 @@
-"""Sampling many replies at once. Equal prompts are read once, and a finished reply leaves the batch."""
+"""Sampling many replies at once. Equal ones share a row until they part, and a finished one leaves the batch."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -92,14 +92,15 @@ def decode(model: Any, prompter: Prompter, draws: Sequence[Draw], end_ids: Seque
                 going.append((draw, row))
         if not going:
             return
-        draws, kept = [draw for draw, _ in going], [row for _, row in going]
-        if kept != list(range(len(mask))):
+        branches: dict[tuple[int, int], int] = {}  # a row and its next token, to their new row
+        draws = [draw for draw, _ in going]
+        rows = [branches.setdefault((row, draw.ids[-1]), len(branches)) for draw, row in going]
+        if (kept := [row for row, _ in branches]) != list(range(len(mask))):
             index = torch.tensor(kept, device=model.device)
             output.cache.reorder_cache(index)
             mask, positions = mask[index], positions[..., index, :]
-        rows = list(range(len(draws)))
         mask, positions = torch.nn.functional.pad(mask, (0, 1), value=1), positions[..., -1:] + 1
-        newest = torch.tensor([draw.ids[-1:] for draw in draws], device=model.device)
+        newest = torch.tensor([[token] for _, token in branches], device=model.device)
         output = model(newest, attention_mask=mask, position_ids=positions, cache=output.cache, use_cache=True)
 
 

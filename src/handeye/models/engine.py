@@ -20,6 +20,7 @@ from handeye.models.weights import fastest_dtype, load_prompter, load_weights
 LEAST_ROOM_FOR_REPLY = 256
 SMALL_MODEL = 10_000_000  # parameters; below this, threads spend more time waiting for each other than they save
 BATCH_TOKENS = 32_768  # of prompts, with their padding
+CPU_PADDING = 2048  # tokens; on more, a CPU spends longer than on another batch
 
 Job = tuple[Request, threading.Event]  # the event cancels it
 
@@ -56,7 +57,7 @@ class Engine:
         waiting = sorted(numbers, key=lambda draw: -len(draw.prompt.ids))
         tokens = BATCH_TOKENS
         while waiting:
-            self._batch = batch = waiting[: max(tokens // len(waiting[0].prompt.ids), 1)]
+            self._batch = batch = self._batch_from(waiting, tokens)
             try:
                 for draw in decode(self.model, self._prompter, batch, self._end_ids):
                     waiting.remove(draw)
@@ -72,6 +73,15 @@ class Engine:
                     continue
                 overflow = ContextOverflow(f"A prompt of {length} tokens does not fit in the GPU's memory.")
                 yield from ((numbers[draw], error if isinstance(error, HandeyeError) else overflow) for draw in left)
+
+    def _batch_from(self, longest_first: list[Draw], tokens: int) -> list[Draw]:
+        length = len(longest_first[0].prompt.ids)
+        batch, padding = longest_first[: max(tokens // length, 1)], {}
+        for count, draw in enumerate(batch if self.model.device.type == "cpu" else ()):
+            padding[draw.prompt] = length - len(draw.prompt.ids)
+            if sum(padding.values()) > CPU_PADDING:
+                return batch[:count]
+        return batch
 
     def _draw(self, request: Request, stop: threading.Event) -> Draw:
         prompt = Prompt(tuple(self._prompter.ids(request.messages)), frames_of(request.messages))

@@ -24,6 +24,11 @@ class Packed:
     advantage: float = 1
     turns: int = 0
 
+    @property
+    def content(self) -> tuple[tuple[int, ...], tuple[Frame, ...]]:
+        """All that a forward pass sees."""
+        return tuple(self.ids), self.frames
+
     def leads_to(self, turn: Turn) -> bool:
         # Different images have the same ids.
         return turn.prompt[: len(self.ids)] == tuple(self.ids) and turn.frames[: len(self.frames)] == self.frames
@@ -47,10 +52,17 @@ def pack(turns: Iterable[Turn], advantage: float = 1) -> list[Packed]:
 
 
 def passes(sequences: Sequence[Packed], tokens: int) -> list[list[Packed]]:
-    """Batches of at most that many tokens with their padding, longest first. A longer sequence is alone."""
+    """Batches of at most that many tokens with their padding, longest first. A longer sequence is alone.
+
+    The members of a group often take the same step. Such copies share a row, and only their trained tokens count.
+    """
     batches: list[list[Packed]] = []
-    for sequence in sorted(sequences, key=lambda each: -len(each.ids)):
-        if not batches or (len(batches[-1]) + 1) * len(batches[-1][0].ids) > tokens:
+    rows = trained = 0
+    for sequence in sorted(sequences, key=lambda each: (-len(each.ids), hash(tuple(each.ids)))):
+        rows += not batches or sequence.content != batches[-1][-1].content
+        trained += len(sequence.trained)
+        if not batches or trained > tokens or (rows > 1 and rows * len(batches[-1][0].ids) > tokens):
             batches.append([])
+            rows, trained = 1, len(sequence.trained)
         batches[-1].append(sequence)
     return batches

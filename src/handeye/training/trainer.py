@@ -131,16 +131,19 @@ class Trainer:
 
     def _tokens(self, batch: Sequence[Packed]) -> Tokens:
         device = self._accelerator.device
-        inputs = self.prompter.tensors(batch, "right").to(device)
+        distinct = {each.content: each for each in batch}
+        inputs = self.prompter.tensors(list(distinct.values()), "right").to(device)
         del inputs["attention_mask"]  # no token sees the padding after it, and attention is faster without one
-        rows = torch.tensor([row for row, each in enumerate(batch) for _ in each.trained], device=device)
+        owners = torch.tensor([number for number, each in enumerate(batch) for _ in each.trained], device=device)
+        row_of = {content: row for row, content in enumerate(distinct)}
+        rows = torch.tensor([row_of[each.content] for each in batch], device=device)[owners]
         places = torch.tensor([place for each in batch for place in each.trained], device=device)
         self._picked = rows, places - 1
         with torch.autocast(device.type, self._dtype, enabled=self._dtype != torch.float32):
             tokens = Tokens(
                 logits=self._model(**inputs, use_cache=False).logits,
                 ids=inputs["input_ids"][rows, places],
-                advantages=torch.tensor([each.advantage for each in batch], device=device)[rows],
+                advantages=torch.tensor([each.advantage for each in batch], device=device)[owners],
                 sampled=torch.tensor([value for each in batch for value in each.logprobs], device=device),
             )
             if self._reference:
