@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,7 +28,7 @@ from handeye.models.weights import load_prompter
 from handeye.training.lessons import Lessons
 from handeye.training.merging import merge
 from handeye.training.mixing import drawn, for_expert, sources_of
-from handeye.training.objectives import imitation
+from handeye.training.objectives import imitation, policy_gradient
 from handeye.training.packing import Packed, pack
 from handeye.training.recipes import Sft
 from handeye.training.reinforcing import turns_of
@@ -95,6 +97,15 @@ def test_a_swapped_word_is_the_same_in_the_task_and_in_the_reply():
     assert (kept, argument) == ("Open", "text")
     assert city != "Lisbon" and number != "2048"
     assert f"Go through {city} {number}." in said.request.messages[0].text
+
+
+def test_a_typed_number_is_swapped_and_an_equal_element_number_is_not():
+    sample = demonstration("0").model_copy(update={"steps": (step(screen(), Type(element=0, text="0")),)})
+    (plain,) = exchanges(sample, Compact(), ContextBudget())
+    (said,) = swapped(sample, [plain], 1000, random.Random(0))
+    arguments = json.loads(said.reply.split(">")[1].split("<")[0])["arguments"]
+    assert arguments["element"] == 0 and arguments["text"] != "0"
+    assert said.request.messages[0].text.count('" 0') == plain.request.messages[0].text.count('" 0') == 1
 
 
 @pytest.mark.parametrize("more", [{"optimiser": "muon"}, {"lora": 2}])
@@ -173,6 +184,20 @@ def test_two_processes_give_the_gradients_of_one(recipe, blank, walks, tmp_path)
     for name in ("gradient", "loss"):
         assert curve(tmp_path / "two", name) == pytest.approx(curve(tmp_path / "one", name), rel=1e-4)
     torch.testing.assert_close(weights(tmp_path / "two" / "model"), weights(alone), rtol=0, atol=1e-3)
+
+
+def test_copies_that_share_a_row_give_the_gradient_of_separate_passes(recipe):
+    def update(pass_tokens):
+        trainer = Trainer(each := recipe(pass_tokens=pass_tokens))
+        steps = Lessons(each, trainer.prompter).of([demonstration("walk", 3)])
+        copies = [
+            replace(step, advantage=advantage, logprobs=[-6.0 - advantage] * len(step.trained))
+            for advantage in (1, -0.5, 0.25)
+            for step in steps
+        ]
+        return trainer.update(copies, partial(policy_gradient, clip=(0.2, 0.3), kl=0, entropy=0.01), 0.5)
+
+    assert update(8192) == pytest.approx(update(1), rel=1e-4)
 
 
 @pytest.mark.parametrize("family", ["Qwen3VL", "Qwen3VLMoe", "Qwen3_5", "Qwen3_5Moe"])

@@ -7,10 +7,15 @@ from collections.abc import Iterable, Sequence
 
 from handeye.core.actions import ACTION_TYPES, Type
 from handeye.core.messages import Message
+from handeye.core.observation import Element
 from handeye.data.exchanges import Exchange
 from handeye.data.samples import Demonstration
 
-_WORD = re.compile(r"(?<![\\A-Za-z])[A-Za-z]+|(?<![\w\\\[])\d{3,}(?![\d\]])")  # no escape, element or coordinate
+REAL_WORDS = 0.2  # of the replacements. Without them, a text that says "home" would be the first of its kind
+
+# Not an escape, a coordinate, an element's number or any other number that is an argument.
+_WORD = re.compile(r'(?<![\\A-Za-z])[A-Za-z]+|(?<![\w\\\[])(?<!" )(?<!": )\d+(?![\d\]])')
+_QUOTED = re.compile('"(.*?)"')
 _CONTENT_ROLES = {"listitem", "row", "text", "option", "radio"}
 _CHOICE_ROLES = {"menuitem", "heading", "tab"}  # mostly commands, but also names that the user made
 _SYNTAX = {"task", "action", "done", "tool", "call", "name", "arguments", "element", "success", "failure", "true"}
@@ -30,7 +35,10 @@ _ONSETS, _VOWELS, _ENDINGS = ([sound.strip("-") for sound in sounds.split()] for
 def swapped(sample: Demonstration, said: Sequence[Exchange], most: float, rng: random.Random) -> list[Exchange]:
     """Each word changes in the same way throughout. The screenshots still show the old ones."""
     share = rng.uniform(0, most)
-    new = {word: _other(word, rng) for word in sorted(_swappable(sample)) if rng.random() < share}
+    elements = {element for step in sample.steps for element in step.observation.elements}
+    swappable = _swappable(sample, elements)
+    real = sorted(word for word in _words(each.label for each in elements) - swappable if word.isalpha())
+    new = {word: _other(word, real, rng) for word in sorted(swappable) if rng.random() < share}
 
     def changed(found: re.Match[str]) -> str:
         word = new.get(found[0].lower())
@@ -60,22 +68,23 @@ def made_up(rng: random.Random, length: int) -> str:
     return word
 
 
-def _other(word: str, rng: random.Random) -> str:
+def _other(word: str, real: Sequence[str], rng: random.Random) -> str:
     if word.isdigit():
-        return "".join(rng.choices(string.digits, k=len(word)))
-    return made_up(rng, len(word))
+        return "".join(rng.choices(string.digits[1:]) + rng.choices(string.digits, k=len(word) - 1))
+    return rng.choice(real) if real and rng.random() < REAL_WORDS else made_up(rng, len(word))
 
 
-def _swappable(sample: Demonstration) -> set[str]:
-    """What is typed or listed, unless it also names a control or belongs to the dialect."""
-    elements = {element for step in sample.steps for element in step.observation.elements}
+def _swappable(sample: Demonstration, elements: set[Element]) -> set[str]:
+    """What is typed, listed or quoted in the task, unless it also names a control or belongs to the dialect."""
     typed = _words(each.text for step in sample.steps for each in step.decision.actions if isinstance(each, Type))
     listed = _words(text for each in elements if each.role in _CONTENT_ROLES for text in (each.label, each.value))
     chosen = _words(each.value for each in elements) & _words([sample.task.instruction])
     controls = _words(each.label for each in elements if each.role not in _CONTENT_ROLES | _CHOICE_ROLES)
     commands = _words(each.label for each in elements if each.role in _CHOICE_ROLES)
     kinds = _words(word for each in elements for word in (each.role, *each.states))
-    return (typed | chosen | (listed - commands)) - controls - kinds - _SYNTAX
+    quoted = _words(_QUOTED.findall(sample.task.instruction))
+    counters = {word for word in listed | chosen if word.isdigit() and len(word) < 3} - typed
+    return (typed | chosen | quoted | (listed - commands)) - controls - kinds - counters - _SYNTAX
 
 
 def _words(texts: Iterable[str]) -> set[str]:
