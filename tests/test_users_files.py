@@ -124,7 +124,9 @@ def test_documents_that_state_their_encoding(tmp_path):
 )
 async def test_a_grounding_set_shows_its_images_as_a_viewer_does(tmp_path, mode, colour, suffix, options, grey):
     Image.new(mode, (64, 32), colour).save(tmp_path / (name := f"图 1.{suffix}"), **options)
-    (path := tmp_path / "set.jsonl").write_text(json.dumps({"image": name, "instruction": "It", "absent": True}))
+    (path := tmp_path / "set.jsonl").write_text(
+        json.dumps({"image": f".\\{name}", "instruction": "It", "absent": True})
+    )
     lease = await OwnGrounding(str(path)).environment(Task(instruction="", id="1")).reset()
     frame = (await lease.devices[0].observe()).frame
     assert frame.image().getpixel((5, 5)) == as_seen(tmp_path / name).getpixel((5, 5)) == (grey,) * 3

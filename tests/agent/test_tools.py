@@ -135,3 +135,17 @@ def test_a_file_without_usable_tools_is_refused(tmp_path, code, cause):
     (tmp_path / "tools.py").write_text(code)
     with pytest.raises(SetupError, match=cause):
         load_tools(tmp_path / "tools.py")
+
+
+async def test_an_async_tool_begins_at_once_so_that_a_stop_leaves_no_coroutine_unawaited(tmp_path):
+    begun = []
+
+    async def linger():
+        begun.append(True)
+        await asyncio.Future()
+
+    running = asyncio.create_task(tool(linger).run({}, tmp_path))
+    await asyncio.sleep(0)
+    running.cancel()
+    await asyncio.wait([running])
+    assert begun

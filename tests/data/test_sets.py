@@ -142,6 +142,15 @@ async def test_a_job_killed_among_its_workers_goes_on_to_the_same_set(tmp_path):
     assert json.loads((tmp_path / "a" / "manifest.json").read_text())["suite"] == "sandbox:train"
 
 
+async def test_a_small_mix_draws_from_all_of_a_set(tmp_path):
+    source = DataSet(written(tmp_path / "a", 160, "a"))
+    await run_stage(Mix(sources={source.path: 1}, samples=32), tmp_path / "mix")
+    ids = list(source.column("id"))
+    places = [ids.index(name) for name in DataSet(tmp_path / "mix").column("id")]
+    assert places != sorted(places)
+    assert len({place // 16 for place in places}) > 6
+
+
 async def test_a_mix_keeps_its_shares_and_repeats_only_when_it_must(tmp_path):
     shares = {written(tmp_path / "a", 6, "a"): 3, written(tmp_path / "b", 40, "b"): 1}
     await run_stage(Mix(sources=shares, samples=20), tmp_path / "long")

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import handeye
 from handeye.agent.replay.ledger import open_ledger
 from handeye.agent.replay.rows import read_rows, rows_on
+from handeye.agent.replay.script import Script
 from handeye.agent.replay.workflow import Stage, Workflow
 from handeye.assembly.workflows import run_stages
 from handeye.cli import app
@@ -179,6 +180,14 @@ def test_rows_that_could_be_misread_are_refused(tmp_path, text, why):
     (path := tmp_path / "rows.csv").write_text(text)
     with pytest.raises(handeye.SetupError, match=why):
         read_rows(path, {"Name", "Sum"}.__contains__)
+
+
+def test_a_stage_must_name_an_encoding_other_than_utf_8(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("Name\nZoë", "cp1252")
+    script, stage = Script(id="", instruction="", moves=(), parameters={"Name": "Ann"}), {"name": "a", "run": "a"}
+    with pytest.raises(handeye.SetupError, match=r"line 2.*encoding ="):
+        Stage(**stage, rows=path).jobs(script, None)
+    assert Stage(**stage, rows=path, encoding="cp1252").jobs(script, None) == {"Zoë": {"Name": "Zoë"}}
 
 
 async def test_rows_are_taken_from_a_screen_only_if_all_are_in_view(browse):

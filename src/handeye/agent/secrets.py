@@ -67,7 +67,7 @@ class Secret(Frozen):
             raise SetupError(
                 f"The secret {self.name} has no value. Set {variable}, or run: keyring set handeye {self.name}"
             )
-        if len(value := value.rstrip("\r\n")) < MIN_LENGTH:
+        if len(value := value.lstrip("\ufeff").rstrip("\r\n")) < MIN_LENGTH:
             raise SetupError(f"The secret {self.name} is too short to be hidden: it needs {MIN_LENGTH} characters.")
         return value
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from handeye.agent.replay.rows import MAX_BYTES, read_rows
 from handeye.core.base import explain
@@ -16,6 +16,7 @@ from handeye.core.reading import TOO_DEEP, bounded, parse_json, read_text, repea
 T = TypeVar("T")
 Several = Annotated[tuple[T, ...], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 Words = Annotated[str, Field(pattern=r"\S")]
+FileName = Annotated[Words, AfterValidator(lambda name: name.replace("\\", "/"))]  # perhaps written on Windows
 Entry = TypeVar("Entry")
 Shape = TypeVar("Shape", bound=BaseModel)
 

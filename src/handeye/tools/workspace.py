@@ -47,7 +47,7 @@ def write_file(
     overwrite: bool = False,
 ) -> str:
     """Write a file in the workspace. Give rows (lists of cells, with no formulas) for .csv, .tsv and .xlsx, and \
-text for any other."""
+text for any other. For a spreadsheet choose .xlsx: only there do texts such as 007 or 1-2 stay text."""
     file = _inside(workspace, path)
     if file.exists() and not (overwrite and file.is_file()):
         advice = "Choose another name, or set overwrite." if file.is_file() else "It is not a file."

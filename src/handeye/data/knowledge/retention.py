@@ -19,7 +19,7 @@ from handeye.data.samples import Chat
 from handeye.data.stage import Dropped
 from handeye.sandbox.tasks.effects import plain
 from handeye.sandbox.tasks.problem import is_right
-from handeye.suites.records import checked, fields_of, read_records
+from handeye.suites.records import FileName, checked, fields_of, read_records
 
 ENDING = '\n\nEnd with a line of the form "Answer: ...".'
 TEMPERATURE = 0.7  # so that a second attempt differs from the first
@@ -31,7 +31,7 @@ class Question(BaseModel):
 
     question: str = Field(min_length=1)
     answer: str = Field(min_length=1)
-    image: str | None = None  # a path from the file's folder
+    image: FileName | None = None  # a path from the file's folder
 
 
 class Retention(UnitByUnit):

@@ -12,7 +12,7 @@ from handeye.core.suites import Provisions
 from handeye.dialects.pointing import MAX_DESCRIPTION
 from handeye.suites.grounding.suite import Example, GroundingSuite
 from handeye.suites.grounding.targets import Rectangle, Region, region
-from handeye.suites.records import checked, fields_of, read_records
+from handeye.suites.records import FileName, checked, fields_of, read_records
 
 FORMS = ("xyxy", "xywh", "polygon")
 MAX_GROUP_VALUES = 50  # a column with more is a remark, not a way to break the score down
@@ -29,7 +29,7 @@ class Row(Frozen):
     model_config = ConfigDict(extra="allow")
 
     id: str = ""
-    image: str
+    image: FileName
     instruction: str = Field(pattern=r"\S", max_length=MAX_DESCRIPTION)
     xyxy: Numbers = ()
     xywh: Numbers = ()
@@ -77,4 +77,4 @@ def _example(record: Any, number: int, path: Path) -> Example:
     except ValueError as error:
         raise SetupError(f"{where} is wrong: {error}.") from None
     groups = {name: value for name, value in (row.model_extra or {}).items() if isinstance(value, str)}
-    return Example(row.id or str(number), path.parent / row.image.replace("\\", "/"), row.instruction, target, groups)
+    return Example(row.id or str(number), path.parent / row.image, row.instruction, target, groups)

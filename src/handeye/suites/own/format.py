@@ -10,7 +10,7 @@ from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.suites.own.solution import Move
 from handeye.suites.own.values import Name, Parameter, Split
-from handeye.suites.records import Several, Words, by_id, checked, fields_of, read_records
+from handeye.suites.records import FileName, Several, Words, by_id, checked, fields_of, read_records
 
 _ADDED_UP = ("reset", "setup", "teardown")
 
@@ -52,7 +52,7 @@ class TaskEntry(_Shared):
     instruction: Words
     split: Annotated[tuple[Split, ...], BeforeValidator(_from_cell)] = ()
     group: str = ""
-    files: Several[Words] = ()
+    files: Several[FileName] = ()
     check: Several[Hook] = ()
     answer: Several[Words] = ()  # any one of them
     judge: bool | Words = Field(False, union_mode="left_to_right")  # in words: what counts as success
@@ -84,7 +84,7 @@ class _Heading(_Shared):
     kind: str = ""
     instances: tuple[dict[str, Any], ...] = ()  # the fleet checks them, as entries of an inventory
     accounts: tuple[Account, ...] = ()
-    tasks: Words | list[Any]
+    tasks: FileName | list[Any]
 
 
 class SuiteFile:

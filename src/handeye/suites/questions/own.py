@@ -11,7 +11,7 @@ from handeye.core.suites import Provisions
 from handeye.suites.downloads import fingerprint
 from handeye.suites.questions.base import Question, QuestionSet
 from handeye.suites.questions.choices import lettered
-from handeye.suites.records import Several, Words, by_id, checked, read_records
+from handeye.suites.records import FileName, Several, Words, by_id, checked, read_records
 
 
 def _from_cell(value: Any) -> Any:
@@ -23,7 +23,7 @@ class _Row(Frozen):
     question: Words
     answer: Annotated[Several[Words], Field(min_length=1)]
     options: Annotated[tuple[Words, ...], Field(max_length=26), BeforeValidator(_from_cell)] = ()
-    image: Several[Words] = ()
+    image: Several[FileName] = ()
     judge: bool = False
     group: str = ""
     notes: str = ""
