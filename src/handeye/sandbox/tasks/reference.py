@@ -52,7 +52,8 @@ class Reference:
         """What can follow a batch without another look: anything after a note, and else only presses and typing, for
         as long as the screen offers the very controls that were seen. A copy of the world tells how long that is.
         """
-        twin, taken, seen = device.fork(), list(batch), None
+        twin, taken = device.fork(), list(batch)
+        seen: list[tuple[str, str]] = []
         while len(taken) < MAX_BATCH and all(isinstance(each, actions.Note) or _is_numbered(each) for each in batch):
             for action in batch:
                 if not isinstance(action, actions.Note) and (await twin.perform(action)).surprise:

@@ -73,7 +73,7 @@ class Node:
         """What can be read in the node."""
         pieces = []
         for child in self.children:
-            if words := child if isinstance(child, str) else child.children and child.text():
+            if words := child if isinstance(child, str) else child.text():
                 pieces.append(words)
         return " ".join(pieces)
 
