@@ -46,7 +46,8 @@ async def test_screens_that_are_drawn_at_once_each_get_their_own_picture(rendere
 
 
 @pytest.mark.parametrize("shell", [True, False], ids=["headless shell", "ordinary"])
-async def test_either_browser_draws_without_a_network_and_goes_on_after_a_crash(shell, site):
+async def test_either_browser_draws_without_a_network_and_goes_on_after_a_crash(shell, site, monkeypatch):
+    monkeypatch.setattr(drawing, "SWEEP_EVERY", 1)
     before, renderer = children(), Renderer(browser_path=find_browser(headless=shell))
     try:
         assert await shade(renderer, 40, f'<img src="{site.url()}">') == pytest.approx(40, abs=2)

@@ -18,7 +18,8 @@ from handeye.sandbox.studios import Easel, Studio, open_studio
 
 BROWSERS = 2  # at most; the second starts when the first is busy
 KEPT_PAGES = 8  # in a browser: one for each size
-BROWSER_USES = 1500  # Chromium is slow to free what it no longer shows, so it is replaced
+SWEEP_EVERY = 200  # screens. Unasked, Chromium is slow to free what it no longer shows
+BROWSER_USES = 3000  # screens, after which it is replaced, with all that it has cached
 CACHED_SCREENS = 2000
 RECENT_LAYOUTS = 100  # even with the cache off, since a world and its forks ask for the same ones
 DRAW_SECONDS = 30
@@ -95,6 +96,8 @@ class _Painter:
     async def _paint(self, expression: str, size: Size, picture: bool) -> Drawing:
         easel = await self._easel(size)
         self._uses += 1
+        if self._uses % SWEEP_EVERY == 0:
+            await easel.send("HeapProfiler.collectGarbage", {})
         reply = await easel.send("Runtime.evaluate", {"expression": expression, "awaitPromise": True})
         numbers = array("i", map(int, reply["result"]["value"].split(",")))
         return Drawing(numbers, base64.b64decode(await easel.capture()) if picture else b"")

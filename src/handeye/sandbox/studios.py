@@ -1,4 +1,4 @@
-"""The browsers that a `Renderer` draws in. Both give the same pictures."""
+"""The browsers that a `Renderer` draws in. Both kinds give the same pictures."""
 
 import asyncio
 import contextlib
@@ -51,9 +51,8 @@ class Studio(Protocol):
 async def open_studio(browser_path: Path | None) -> Studio:
     path = browser_path or find_browser(headless=True)
     if path and sys.platform == "linux" and re.search("headless[-_]shell", Path(path).name):
-        return _HeadlessShell(
-            await Pipe.launch([str(path), *_FLAGS, *_SHELL_FLAGS, *["--no-sandbox"] * (not can_sandbox())])
-        )
+        as_root = () if can_sandbox() else ("--no-sandbox",)
+        return _HeadlessShell(await Pipe.launch([str(path), *_FLAGS, *_SHELL_FLAGS, *as_root]))
     chromium = Chromium(headless=True, executable=path, flags=_FLAGS)
     try:
         with _as_device_errors():
@@ -71,9 +70,8 @@ class _HeadlessShell:
 
     async def easel(self, html: str, size: Size) -> Easel:
         browser = self._pipe.send
-        target = await browser(
-            "Target.createTarget", {"url": "about:blank", "enableBeginFrameControl": True, **size._asdict()}
-        )
+        wanted = {"url": "about:blank", "enableBeginFrameControl": True, **size._asdict()}
+        target = await browser("Target.createTarget", wanted)
         attached = await browser("Target.attachToTarget", target | {"flatten": True})
         send = partial(browser, session=attached["sessionId"])
         await send("Page.setFontFamilies", {"fontFamilies": {"fixed": "Monospace"}})  # as Playwright does
