@@ -110,7 +110,8 @@ def _write(world: World, home: Path) -> None:
 
 def _read(home: Path) -> tuple[dict[str, bytes], set[str]]:
     """The files, and the folders with none in them. No link is followed: it could point anywhere on this machine."""
-    assert sys.platform != "win32"  # which has no bubblewrap
+    if sys.platform == "win32":
+        raise AssertionError("no command is confined there")
     files: dict[str, bytes] = {}
     bare: set[str] = set()
     room, entries = MAX_BYTES, 0
@@ -138,7 +139,8 @@ def _relative(path: Path, home: Path) -> str:
 
 
 def _open_plain(folder: int, name: str, flags: int) -> int:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise AssertionError("no command is confined there")
     return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
 
 

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from typing import Any, Self
@@ -69,7 +70,7 @@ class Pipe:
     async def close(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
-        if self._process.returncode is None:
+        if sys.platform != "win32" and self._process.returncode is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         await self._process.wait()
