@@ -25,7 +25,7 @@ _CUT_OFF = re.compile(r" +#\w")  # as in: Close issue #12
 
 
 class _TextLoader(yaml.BaseLoader):
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+    def construct_scalar(self, node: Any) -> Any:
         end = node.end_mark
         if _is_unquoted(node) and _CUT_OFF.match(end.buffer or "", end.pointer):
             raise yaml.MarkedYAMLError(

@@ -73,7 +73,8 @@ class Node:
         """What can be read in the node."""
         pieces = []
         for child in self.children:
-            if words := child if isinstance(child, str) else child.text():
+            words = child if isinstance(child, str) else child.text()
+            if words:
                 pieces.append(words)
         return " ".join(pieces)
 
