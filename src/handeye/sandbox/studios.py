@@ -27,6 +27,7 @@ _FLAGS = (
 _SHELL_FLAGS = (
     *("--enable-begin-frame-control", "--run-all-compositor-stages-before-draw", "--force-color-profile=srgb"),
     *("--disable-background-networking", "--disable-dev-shm-usage", "--disable-field-trial-config"),
+    *("--in-process-gpu", "--num-raster-threads=1"),  # fewer hand-overs
 )
 _JPEG = {"format": "jpeg", "quality": JPEG_QUALITY, "optimizeForSpeed": True}
 
