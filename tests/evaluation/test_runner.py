@@ -1,5 +1,6 @@
 import asyncio
 import json
+import resource
 import signal
 import socket
 from collections import Counter
@@ -17,6 +18,7 @@ from handeye.core.protocols import Lease
 from handeye.core.suites import Needs, Published, Suite
 from handeye.core.trajectory import Verdict
 from handeye.devices.none import NoScreen
+from handeye.evaluation.folder import append_line
 from handeye.evaluation.plan import plan
 from handeye.evaluation.stored import load_evaluation
 from handeye.fleet import rollouts
@@ -319,6 +321,19 @@ async def test_a_torn_last_line_is_run_again(evaluate, tmp_path):
     (tmp_path / "results.jsonl").write_bytes((tmp_path / "results.jsonl").read_bytes()[:-9])
     assert (await evaluate(tasks="easy", episodes=3, parallel=1)).passed == 3
     assert sorted(result["seed"] for result in lines(tmp_path)) == [0, 1, 2]
+
+
+async def test_a_line_that_finds_no_room_does_not_damage_the_next(evaluate, tmp_path):
+    await evaluate(tasks="easy")
+    (result,), usual = load_evaluation(tmp_path).results, resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, ((tmp_path / "results.jsonl").stat().st_size + 9, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            append_line(tmp_path, result)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    append_line(tmp_path, result)
+    assert len(lines(tmp_path)) == 2
 
 
 async def test_an_unreachable_model_aborts_rather_than_scores(evaluate, tmp_path):

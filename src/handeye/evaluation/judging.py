@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, Self, get_args
 
 from handeye.assembly.settings import Settings, user_path
 from handeye.assembly.suites import open_judge
@@ -16,9 +16,10 @@ from handeye.core.files import write_whole
 from handeye.core.protocols import Model
 from handeye.core.trajectory import Trajectory, Verdict
 from handeye.evaluation import folder
-from handeye.evaluation.manifest import digest
+from handeye.evaluation.manifest import digest, read_manifest
+from handeye.evaluation.scores import Result
 from handeye.evaluation.statistics import Interval, wilson
-from handeye.evaluation.stored import is_evaluation, load_evaluation
+from handeye.evaluation.stored import is_evaluation
 from handeye.fleet.fleet import MAX_PARALLEL
 from handeye.fleet.rollouts import each_at_once
 from handeye.judge import votes as voting
@@ -39,6 +40,19 @@ class Judged(Frozen):
     length: int  # of its record, which grows if the run is resumed
     judgement: Judgement
     verifier: Verdict | None
+
+
+class _Said(NamedTuple):
+    """What a summary needs of a line, whose reasons would fill the memory."""
+
+    length: int
+    judge: str | None  # None: undecided
+    verifier: str | None
+
+    @classmethod
+    def of(cls, line: Judged) -> Self:
+        status = line.judgement.verdict.status if line.judgement.is_decided else None
+        return cls(line.length, status, line.verifier.status if line.verifier else None)
 
 
 class Agreement(Frozen):
@@ -72,7 +86,7 @@ async def judge_runs(
     parallel: int = 4,
     out: str | Path | None = None,
     config: str | Path | None = None,
-    on_start: Callable[[Path, Collection[Judged], int], None] | None = None,
+    on_start: Callable[[Path, Collection[Path], int], None] | None = None,
     on_result: Callable[[Judged], None] | None = None,
     **options: Any,
 ) -> Judging:
@@ -97,10 +111,10 @@ async def judge_runs(
         model = judge
         cleanup.enter_context(folder.claim(path, asked | {"context": budget.model_dump()}, "a judging job"))
         folder.drop_torn_line(path)
-        earlier = {line.run: line for line in folder.read_lines(path, Judged) if line.judgement.is_decided}
-        lines = {run: earlier[run] for run in found if run in earlier and earlier[run].length == _length(run)}
+        earlier = {line.run: _Said.of(line) for line in folder.read_lines(path, Judged) if line.judgement.is_decided}
+        lines = {run: said for run in found if (said := earlier.get(run)) and said.length == _length(run)}
         if on_start:
-            on_start(path, lines.values(), len(found))
+            on_start(path, lines.keys(), len(found))
 
         async def judge_one(run: Path) -> None:
             try:
@@ -109,14 +123,16 @@ async def judge_runs(
                 log.warning("Skipped %s. %s", run, error)
                 return
             judgement = await voting.judge(trajectory, model, votes=votes, criteria=criteria, budget=budget)
-            verifier = None if trajectory.verdict and trajectory.verdict.by_judge else trajectory.verdict
-            lines[run] = line = Judged(run=run, length=length, judgement=judgement, verifier=verifier)
+            verdict = trajectory.verdict
+            verifier = None if verdict and (verdict.by_judge or verdict.unchecked) else verdict
+            line = Judged(run=run, length=length, judgement=judgement, verifier=verifier)
+            lines[run] = _Said.of(line)
             folder.append_line(path, line)
             if on_result:
                 on_result(line)
 
         await each_at_once(judge_one, [run for run in found if run not in lines], parallel)
-        summary = _summary(path, len(found), lines.values())
+        summary = _summary(path, len(found), lines)
         write_whole(path / SUMMARY_FILE, summary.model_dump_json(indent=1))
         return summary
 
@@ -125,7 +141,9 @@ def _runs_in(path: Path) -> Iterator[Path]:
     if (path / HEADER_FILE).is_file():
         yield path
     elif is_evaluation(path):
-        yield from (path / result.run for result in load_evaluation(path).results if result.run)
+        read_manifest(path / folder.MANIFEST_FILE)  # which checks its format
+        last = {(result.task, result.seed): result.run for result in folder.read_lines(path, Result)}
+        yield from (path / run for run in last.values() if run)
     elif inside := sorted(header.parent for header in path.glob(f"[!.]*/{HEADER_FILE}")):
         yield from inside
     else:
@@ -142,12 +160,11 @@ def _load_whole(path: Path) -> Trajectory:
 
 
 def _length(run: Path) -> int:
-    return (run / EVENTS_FILE).stat().st_size if (run / EVENTS_FILE).exists() else 0
+    return log_file.stat().st_size if (log_file := run / EVENTS_FILE).exists() else 0
 
 
-def _summary(path: Path, runs: int, lines: Collection[Judged]) -> Judging:
-    decided = [line for line in lines if line.judgement.is_decided]
-    counts = Counter(line.judgement.verdict.status for line in decided)
+def _summary(path: Path, runs: int, lines: Mapping[Path, _Said]) -> Judging:
+    counts = Counter(said.judge for said in lines.values())
     scored = counts["passed"] + counts["failed"]
     return Judging(
         path=path,
@@ -155,15 +172,15 @@ def _summary(path: Path, runs: int, lines: Collection[Judged]) -> Judging:
         passed=counts["passed"],
         failed=counts["failed"],
         env_error=counts["env_error"],
-        undecided=len(lines) - len(decided),
+        undecided=counts[None],
         skipped=runs - len(lines),
         success_rate=counts["passed"] / scored if scored else None,
-        agreement=agreement(decided),
+        agreement=_agreement(lines),
     )
 
 
-def agreement(lines: Iterable[Judged]) -> Agreement | None:
-    both = {line.run: (line.verifier.status, line.judgement.verdict.status) for line in lines if line.verifier}
+def _agreement(lines: Mapping[Path, _Said]) -> Agreement | None:
+    both = {run: (said.verifier, said.judge) for run, said in lines.items() if said.verifier and said.judge}
     if not both:
         return None
     cells, statuses = Counter(both.values()), get_args(Status)

@@ -2,8 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from handeye.core.base import Frozen
 from handeye.core.suites import Published
@@ -12,6 +16,8 @@ from handeye.evaluation.behaviour import Behaviour, Share, measures
 from handeye.evaluation.statistics import Interval, Tally, over_tasks, pass_at, wilson
 
 KS = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64)
+# Equal values become one object. Most episodes have a verdict and a behaviour that many others have.
+_SHARED = AfterValidator(lru_cache(10_000)(lambda value: value))
 
 
 class Result(Frozen):
@@ -19,7 +25,7 @@ class Result(Frozen):
 
     task: str
     seed: int | None
-    verdict: Verdict
+    verdict: Annotated[Verdict, _SHARED]
     outcome: Outcome | None = None
     steps: int = 0
     tokens: int = 0  # 0 if the model does not count
@@ -30,7 +36,7 @@ class Result(Frozen):
     served_by: str = ""
     machine: str = ""  # if one was leased
     groups: dict[str, str] = {}  # noqa: RUF012 - pydantic copies it
-    behaviour: Behaviour = Behaviour()
+    behaviour: Annotated[Behaviour, _SHARED] = Behaviour()
     retries: int = 0  # earlier tries that the environment spoiled
 
     @property
