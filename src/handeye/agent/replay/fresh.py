@@ -15,9 +15,11 @@ class FreshValues:
     def __init__(self, given: Mapping[str, set[str]], readings: Iterable[Reading]) -> None:
         self._given = Swaps(given)
         self._settled = dict(given)
-        self._open = deque(sorted(((max(each.move for each in r.sources), r) for r in readings), key=lambda r: r[0]))
+        ends = ((max(source.move for source in reading.sources), reading) for reading in readings)
+        self._open = deque(sorted(ends, key=lambda each: each[0]))  # each with the move of its last source
         self._on_screen: dict[int, list[Source]] = defaultdict(list)
-        for source in dict.fromkeys(each for _, r in self._open for each in r.sources if not each.is_result):
+        sources = dict.fromkeys(source for _, reading in self._open for source in reading.sources)
+        for source in (source for source in sources if not source.is_result):
             self._on_screen[source.move].append(source)
 
     def sources_at(self, move: int) -> list[Source]:
