@@ -33,7 +33,7 @@ from handeye.training.packing import Packed, pack
 from handeye.training.recipes import Sft
 from handeye.training.reinforcing import turns_of
 from handeye.training.sft import train_sft
-from handeye.training.swapping import swapped
+from handeye.training.swapping import Pieces, swapped
 from handeye.training.trainer import Trainer
 from schooling import QUICK, curve, demonstration, screen, step, stored
 
@@ -97,6 +97,11 @@ def test_a_swapped_word_is_the_same_in_the_task_and_in_the_reply():
     assert (kept, argument) == ("Open", "text")
     assert city != "Lisbon" and number != "2048"
     assert f"Go through {city} {number}." in said.request.messages[0].text
+
+
+def test_words_of_tokens_begin_with_each_word_of_the_vocabulary():
+    pieces, rng = Pieces([" Camp", " tax", "ing", "<|im_end|>", " 12", "Add"]), random.Random(0)
+    assert {pieces.word(rng) for _ in range(200)} == {start + "ing" * n for start in ("camp", "tax") for n in range(3)}
 
 
 def test_a_typed_number_is_swapped_and_an_equal_element_number_is_not():

@@ -43,11 +43,10 @@ def test_the_demo_does_a_verified_task_and_says_what_the_model_cannot(tmp_path, 
 
 
 def test_the_recipe_makes_a_model_from_nothing(tmp_path):
-    small = {"episodes": 2, "drills": 8, "epochs": 3, "batch": 8, "compile": False, "tasks": "notes.pin"}
+    small = {"episodes": 2, "drills": 8, "epochs": 2, "polish": 1, "batch": 8, "compile": False, "tasks": "notes.pin"}
     shape = {"layers": 1, "heads": 1, "vocabulary": 500}
     recipe = Starter.read("starter", suite="starter:undrawn", shape=shape, **small)
     model = make_starter(recipe, tmp_path)
-    first, *_, last = curve(model.parent, "loss")
-    assert last < first
+    assert curve(model.parent, "loss")[-1] < curve(tmp_path / "sft", "loss")[0]
     assert json.loads((model / "handeye.json").read_text())["dialect"] == "handeye-compact"
     assert make_starter(recipe, tmp_path) == model

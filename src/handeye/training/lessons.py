@@ -3,13 +3,14 @@
 import logging
 import random
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from handeye.data.exchanges import Exchange, due, exchanges
 from handeye.data.samples import Demonstration, Sample
 from handeye.models.prompting import Prompter, frames_of
 from handeye.training.packing import Packed, Turn, pack
-from handeye.training.recipes import Recipe
-from handeye.training.swapping import swapped
+from handeye.training.recipes import Recipe, Stage
+from handeye.training.swapping import Pieces, swapped
 
 log = logging.getLogger(__name__)
 
@@ -19,18 +20,26 @@ class Lessons:
         self._dialect, self._budget, self._prompter = recipe.open_dialect(), recipe.budget, prompter
         self._due = self._unsaid = self._told = 0  # steps
 
-    def of(self, samples: Iterable[Sample], swap_words: float = 0, rng: random.Random | None = None) -> list[Packed]:
+    def of(
+        self, samples: Iterable[Sample], stage: Stage | None = None, rng: random.Random | None = None
+    ) -> list[Packed]:
         sequences = []
         for sample in samples:
             said = exchanges(sample, self._dialect, self._budget)
             self._due, self._unsaid = self._due + due(sample), self._unsaid + due(sample) - len(said)
-            if swap_words and rng and isinstance(sample, Demonstration):
-                said = swapped(sample, said, swap_words, rng)
+            if stage and stage.swap_words and rng and isinstance(sample, Demonstration):
+                pieces = self._pieces if stage.swap_for == "tokens" else None
+                said = swapped(sample, said, stage.swap_words, rng, pieces)
             sequences += pack(map(self._turn, said))
         if self._unsaid > 2 * self._told:  # ever more rarely
             self._told = self._unsaid
             log.warning("The dialect cannot say %d of the %d steps so far. They are left out.", self._unsaid, self._due)
         return sequences
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        tokenizer = self._prompter.tokenizer
+        return Pieces(tokenizer.decode([token]) for token in range(len(tokenizer)))
 
     def _turn(self, exchange: Exchange) -> Turn:
         messages, prompter = exchange.request.messages, self._prompter

@@ -120,6 +120,7 @@ class Stage(Frozen):
     data: Mix
     epochs: Annotated[float, Field(gt=0)] = 1
     swap_words: Share = 0  # the most of a sample's names and texts that are replaced by made-up words
+    swap_for: Literal["syllables", "tokens"] = "syllables"  # what those are made of
 
 
 class Sft(Recipe):
@@ -164,6 +165,7 @@ class Starter(Recipe):
     mistakes: Share = 0.05
     drills: Count
     epochs: Annotated[float, Field(gt=0)]
+    polish: Annotated[float, Field(gt=0)]  # epochs more, with words made of tokens
     swap_words: Share = 1
     batch: Count = 32
 

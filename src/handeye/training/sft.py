@@ -42,7 +42,7 @@ class Pool:
     def batches(self, lessons: Lessons, steps: int) -> list[list[Packed]]:
         rng = random.Random(f"{self.seed} {self.start}")
         samples = drawn(self.sources, self.seed, self.start, self.stop)
-        return in_batches(lessons.of(samples, self.stage.swap_words, rng), steps, rng)
+        return in_batches(lessons.of(samples, self.stage, rng), steps, rng)
 
 
 def train_sft(recipe: Sft, out: str | Path, watcher: Watcher | None = None) -> Path:

@@ -32,13 +32,27 @@ _LETTERS = ("aaeeiioouy", "bcdfghjklmnpqrstvwxz" + "dlmnrst")
 _ONSETS, _VOWELS, _ENDINGS = ([sound.strip("-") for sound in sounds.split()] for sounds in _SOUNDS)
 
 
-def swapped(sample: Demonstration, said: Sequence[Exchange], most: float, rng: random.Random) -> list[Exchange]:
+class Pieces:
+    """Words spelled from a tokenizer's tokens, all equally often. Made-up words hardly ever hold the longer ones."""
+
+    def __init__(self, tokens: Iterable[str]) -> None:
+        tokens = sorted(tokens)
+        self._starts = [token[1:].lower() for token in tokens if re.fullmatch(" [A-Za-z]+", token)]
+        self._ends = [token for token in tokens if re.fullmatch("[a-z]+", token)]
+
+    def word(self, rng: random.Random) -> str:
+        return rng.choice(self._starts) + "".join(rng.choices(self._ends, k=rng.choice((0, 1, 1, 2))))
+
+
+def swapped(
+    sample: Demonstration, said: Sequence[Exchange], most: float, rng: random.Random, pieces: Pieces | None = None
+) -> list[Exchange]:
     """Each word changes in the same way throughout. The screenshots still show the old ones."""
     share = rng.uniform(0, most)
     elements = {element for step in sample.steps for element in step.observation.elements}
     swappable = _swappable(sample, elements)
     real = sorted(word for word in _words(each.label for each in elements) - swappable if word.isalpha())
-    new = {word: _other(word, real, rng) for word in sorted(swappable) if rng.random() < share}
+    new = {word: _other(word, real, pieces, rng) for word in sorted(swappable) if rng.random() < share}
 
     def changed(found: re.Match[str]) -> str:
         word = new.get(found[0].lower())
@@ -68,10 +82,12 @@ def made_up(rng: random.Random, length: int) -> str:
     return word
 
 
-def _other(word: str, real: Sequence[str], rng: random.Random) -> str:
+def _other(word: str, real: Sequence[str], pieces: Pieces | None, rng: random.Random) -> str:
     if word.isdigit():
         return "".join(rng.choices(string.digits[1:]) + rng.choices(string.digits, k=len(word) - 1))
-    return rng.choice(real) if real and rng.random() < REAL_WORDS else made_up(rng, len(word))
+    if real and rng.random() < REAL_WORDS:
+        return rng.choice(real)
+    return pieces.word(rng) if pieces else made_up(rng, len(word))
 
 
 def _swappable(sample: Demonstration, elements: set[Element]) -> set[str]:

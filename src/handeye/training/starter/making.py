@@ -40,9 +40,14 @@ def make_starter(recipe: Starter, out: str | Path, watcher: Watcher | None = Non
                     writer.add(drill)
             make_blank(_texts(DataSet(trajectories), recipe), recipe.shape, recipe.seed, blank)
         log.info("Training.")
-        stages = [{"data": exercises}, {"data": trajectories, **recipe.model_dump(include={"epochs", "swap_words"})}]
         shared = recipe.model_dump(include={*Recipe.model_fields, "batch"})
-        return train_sft(Sft.model_validate(shared | {"model": str(blank), "stage": stages}), path / "sft", watcher)
+        solutions = {"data": trajectories, "swap_words": recipe.swap_words}
+        first = {"model": str(blank), "stage": [{"data": exercises}, solutions | {"epochs": recipe.epochs}]}
+        rough = train_sft(Sft.model_validate(shared | first), path / "sft", watcher)
+        log.info("Polishing.")
+        last = {"model": str(rough), "stage": [solutions | {"epochs": recipe.polish, "swap_for": "tokens"}]}
+        gently = {"learning_rate": recipe.learning_rate / 2, "warm_up": 0.05, "cool_down": 0.9}
+        return train_sft(Sft.model_validate(shared | last | gently), path / "polish", watcher)
 
 
 def _texts(trajectories: DataSet, recipe: Starter) -> Iterator[str]:
