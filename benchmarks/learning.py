@@ -1,132 +1,210 @@
 """Short experiments on what each training method gains. Every run that is made is reported.
 
-All start from the starter model, on sandbox templates that it has never seen, undrawn. The start checkpoint is the
-starter after a little SFT on them. Scores are on the seeds and words of the test split, by which nothing is chosen.
+All start from the starter model and play undrawn. Scores are on the words of the test split, with seeds that
+no setting was chosen on. There are two start checkpoints, each the starter after a little SFT:
+
+- `hasty`, on templates that it knows, from a teacher that claims success a step early in half its demonstrations;
+- `novice`, on templates that it has never seen, from correct demonstrations.
 """
 
 import argparse
 import asyncio
-import json
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import handeye
 from figures import print_table
 from handeye.data.provoking import Provoked
 from handeye.data.references import References
-from handeye.data.sets import DataSet
+from handeye.data.samples import Demonstration
+from handeye.data.sets import DataSet, Writer
 from handeye.data.stage import run_stage
 from handeye.evaluation.statistics import wilson
-from handeye.models.choose import open_model
+from handeye.flywheel.loop import run_flywheel
+from handeye.flywheel.recipe import Flywheel
 from handeye.training.action_rl import attempts, train_action_rl
 from handeye.training.curves import read_curves
 from handeye.training.online import train_online
 from handeye.training.recipes import ActionRl, Online, Sft
+from handeye.training.samplers.here import InProcess
 from handeye.training.sft import train_sft
 
 SUITE = "sandbox:en,undrawn,unbatched"
-TASKS = ["clips.follow", "mail.reply_to_all", "mail.write", "shop.cancel"]
-TEST_EPISODES = 100
-AGENT = {"max_steps": 12}
-SMALL = {"optimiser": "muon", "pass_tokens": 1300, "attention": "eager"}
-ONLINE = {"updates": 20, "groups": 4, "group_size": 8, "learning_rate": 2e-4, "staleness": 0, "reply_tokens": 96}
-VARIANTS = {
-    "GRPO": {},
-    "MRPO": {"oversample": 2, "group_size": 4, "alternate": 2},
-    "curriculum": {"curriculum": True},
+KNOWN = ["calendar.cancel", "contacts.favourite", "messages.mute", "notes.pin"]
+NEW = ["clips.follow", "clock.add_city", "mail.reply_to_all", "mail.write"]
+WITHHELD = "clock.add_city"
+TEST_EPISODES = 60
+TEST_SEED = 3000
+AGENT = {"max_steps": 10, "reply_tokens": 64}
+SMALL = {"pass_tokens": 1300, "attention": "eager"}
+SFT = SMALL | {"optimiser": "muon", "learning_rate": 1e-3, "batch": 16, "swap_words": 1.0}
+RL = SMALL | {"learning_rate": 2e-4, "staleness": 0, "group_size": 4}
+METHODS = {
+    "GRPO": {"suite": SUITE},
+    "MRPO": {"suite": [f"{SUITE},phone", f"{SUITE},desktop"], "oversample": 2, "alternate": 1},
+    "curriculum": {"suite": SUITE, "curriculum": True},
 }
 
 
+@dataclass
 class Lab:
-    def __init__(self, out: Path) -> None:
-        self.out = out
+    out: Path
+    seeds: list[int]
 
-    def data(self, name: str, count: int, suite: str = SUITE, tasks: list[str] = TASKS, seed: int = 0) -> Path:
-        stage = References(suite=suite, tasks=tasks, seed=seed, mistakes=0.05)
+    def demonstrations(self, name: str, tasks: list[str], count: int) -> Path:
+        stage = References(suite=SUITE, tasks=tasks, mistakes=0.05)
         return asyncio.run(run_stage(stage, self.out / "data" / name, count=count, parallel=1)).path
 
-    def sft(self, name: str, data: object, **more: object) -> Path:
-        usual = {"model": "starter", "learning_rate": 1e-3, "batch": 16, "swap_words": 1.0, "epochs": 2}
-        return train_sft(Sft.read(**SMALL | usual | more, data=data), self.out / name)
+    def sft(self, name: str, data: Path, **more: object) -> Path:
+        return train_sft(Sft.read(model="starter", data=data, **SFT | more), self.out / name)
 
-    def start(self) -> Path:
-        return self.sft("start", self.data("start", 24))
+    def hasty(self) -> Path:
+        if not (data := self.out / "data" / "hasty").exists():
+            with Writer(data) as writer:
+                for number, sample in enumerate(DataSet(self.demonstrations("known", KNOWN, 64))):
+                    writer.add(cut_short(sample) if number // len(KNOWN) % 2 else sample)
+        return self.sft("hasty", data)
 
-    def passed(self, model: Path, suite: str = SUITE, tasks: list[str] = TASKS) -> int:
-        """Of the test episodes, with the likeliest token at each place."""
-        where = {"out": model.with_name(f"{model.name}-test"), "parallel": 32, "workers": 0}
-        job = handeye.evaluate(suite, model=str(model), tasks=tasks, episodes=TEST_EPISODES, **where, **AGENT)
-        return asyncio.run(job).passed
-
-
-def share(passed: int, episodes: int = TEST_EPISODES) -> str:
-    low, high = wilson(passed, episodes)
-    return f"{passed / episodes:.0%} ({low:.0%} to {high:.0%})"
+    def novice(self) -> Path:
+        return self.sft("novice", self.demonstrations("new", NEW, 96))
 
 
-def online(lab: Lab, seeds: list[int], variants: list[str]) -> None:
-    start, curves = lab.start(), {}
-    rows = [("the start", "", share(lab.passed(start)), "")]
-    for seed in seeds:
-        for variant in variants:
-            suites = [f"{SUITE},{device}" for device in ("phone", "desktop", "web")] if variant == "MRPO" else SUITE
-            settings = SMALL | ONLINE | VARIANTS[variant] | {"suite": suites, "tasks": TASKS, "agent": AGENT}
-            recipe = Online.read(model=str(start), seed=seed, workers=0, **settings)
-            run = (model := train_online(recipe, lab.out / f"{variant}-{seed}")).parent
-            curves[run.name] = read_curves(run)["success"]
-            rollouts = sum(count for _, count in read_curves(run)["rollouts"])
-            rows.append((variant, seed, share(lab.passed(model)), f"{rollouts:.0f}"))
-    print_table("Online RL", ["Method", "Seed", "Passed", "Rollouts"], rows)
-    (lab.out / "online.json").write_text(json.dumps(curves))
+def cut_short(sample: Demonstration) -> Demonstration:
+    *before, last, finish = sample.steps
+    return sample.model_copy(update={"steps": (*before, last.model_copy(update={"decision": finish.decision}))})
 
 
-def action_rl(lab: Lab, seeds: list[int]) -> None:
+@contextlib.asynccontextmanager
+async def opened(model: Path) -> AsyncIterator[InProcess]:
+    """In this process, which has imported torch already. It takes the likeliest token at each place."""
+    sampler = InProcess(Online.read(model=str(model), suite=SUITE), "cpu")
+    yield sampler
+    await sampler.close()
+
+
+def score(model: Path, tasks: list[str], episodes: int = TEST_EPISODES) -> str:
+    async def passed() -> int:
+        where = {
+            "out": model.with_name(f"{model.name}-test-{len(tasks)}"),
+            "seed": TEST_SEED,
+            "parallel": episodes,
+            "workers": 0,
+        }
+        async with opened(model) as policy:
+            return (
+                await handeye.evaluate(SUITE, model=policy, tasks=tasks, episodes=episodes, **where, **AGENT)
+            ).passed
+
+    return share(asyncio.run(passed()), episodes)
+
+
+def share(count: int, among: int) -> str:
+    low, high = wilson(count, among)
+    return f"{count / among:.0%} ({low:.0%} to {high:.0%})"
+
+
+def reinforced(lab: Lab, start: Path, tasks: list[str], methods: list[str], updates: int, rollouts: int) -> None:
+    """Every method plays that many episodes for an update."""
+    rows, name = [("the start", "", score(start, tasks), "")], start.parent.name
+    for seed in lab.seeds:
+        for method in methods:
+            groups = rollouts // RL["group_size"] // METHODS[method].get("oversample", 1)
+            sizes = {"updates": updates, "groups": groups, "parallel": rollouts, "workers": 0}
+            recipe = Online.read(model=str(start), tasks=tasks, agent=AGENT, seed=seed, **RL | sizes | METHODS[method])
+            model = train_online(recipe, lab.out / f"{name}-{method}-{seed}")
+            played = sum(count for _, count in read_curves(model.parent)["rollouts"])
+            rows.append((method, seed, score(model, tasks), f"{played:.0f}"))
+    print_table(f"Online RL from the {name} checkpoint", ["Method", "Seed", "Passed", "Rollouts"], rows)
+
+
+def hasty(lab: Lab) -> None:
+    reinforced(lab, lab.hasty(), KNOWN, list(METHODS), updates=5, rollouts=32)
+
+
+def novice(lab: Lab) -> None:
+    reinforced(lab, lab.novice(), NEW, ["GRPO"], updates=12, rollouts=64)
+
+
+def action_rl(lab: Lab) -> None:
+    kinds, start = ["confusable", "early_finish", "loop"], lab.novice()
+
     def errors(name: str, seed: int, count: int) -> Path:
-        stage = Provoked(suite=SUITE, tasks=TASKS, kinds=["confusable", "early_finish", "loop"], seed=seed)
+        stage = Provoked(suite=SUITE, tasks=NEW, kinds=kinds, seed=seed)
         return asyncio.run(run_stage(stage, lab.out / "data" / name, count=count, parallel=1)).path
 
     async def wrong(model: Path) -> list[str]:
-        """The share of held-out choices at which the likeliest reply is not wholly right, by kind."""
-        recipe, choices = ActionRl.read(model=str(model), data=held_out), list(DataSet(held_out))
-        opened = open_model(str(model))
-        tried = await asyncio.gather(*(attempts(choice, opened, recipe, 1) for choice in choices))
-        await opened.close()
+        """The share of held-out choices at which the likeliest reply is not wholly right, by kind and in all."""
+        recipe, choices = ActionRl.read(model=str(model), data=held_out, reply_tokens=64), list(DataSet(held_out))
+        async with opened(model) as policy:
+            tried = await asyncio.gather(*(attempts(choice, policy, recipe, 1) for choice in choices))
         missed = [(choice.error, rewards[0] < 1) for choice, (_, _, rewards) in zip(choices, tried, strict=True)]
-        kinds = [[miss for error, miss in missed if kind in (error, "all")] for kind in names]
-        return [share(sum(misses), len(misses)) for misses in kinds]
+        by_kind = [[miss for error, miss in missed if kind in (error, "all")] for kind in (*kinds, "all")]
+        return [share(sum(misses), len(misses)) for misses in by_kind]
 
-    names, start = ["confusable", "early_finish", "loop", "all"], lab.start()
-    trained, held_out = errors("errors", 1, 240), errors("errors-held-out", 2, 150)
-    rows = [("the start", *asyncio.run(wrong(start)), share(lab.passed(start)))]
-    for seed in seeds:
-        sizes = {"updates": 20, "groups": 12, "group_size": 8, "learning_rate": 2e-4, "reply_tokens": 96}
-        recipe = ActionRl.read(model=str(start), data=trained, seed=seed, **SMALL | sizes)
-        model = train_action_rl(recipe, lab.out / f"action-rl-{seed}")
-        rows.append((f"seed {seed}", *asyncio.run(wrong(model)), share(lab.passed(model))))
-    print_table("Action RL: wrong steps", ["Model", *names, "Episodes passed"], rows)
+    trained, held_out = errors("errors", 1, 240), errors("errors-held-out", 2, 180)
+    rows = [("the start", *asyncio.run(wrong(start)))]
+    for seed in lab.seeds:
+        recipe = ActionRl.read(model=str(start), data=trained, seed=seed, updates=20, groups=24, reply_tokens=64, **RL)
+        rows.append((f"seed {seed}", *asyncio.run(wrong(train_action_rl(recipe, lab.out / f"action-rl-{seed}")))))
+    print_table("Action RL: wrong steps", ["Model", *kinds, "all"], rows)
 
 
-def merging(lab: Lab, seeds: list[int]) -> None:
-    rows, data = [], lab.data("experts", 96)
-    for seed in seeds:
-        run = lab.sft(f"experts-{seed}", data, experts=["phone", "browser"], seed=seed, epochs=1).parent
-        models = [run / "experts" / "phone" / "model", run / "experts" / "browser" / "model", run / "model"]
-        rows.append((seed, *(share(lab.passed(model)) for model in models)))
+def merging(lab: Lab) -> None:
+    rows, data, domains = [], lab.demonstrations("new", NEW, 96), ["phone", "browser"]
+    for seed in lab.seeds:
+        merged = lab.sft(f"experts-{seed}", data, experts=domains, seed=seed)
+        models = [*(merged.parent / "experts" / domain / "model" for domain in domains), merged]
+        rows.append((seed, *(score(model, NEW) for model in models)))
     print_table("Merging: passed, on all devices", ["Seed", "Phone expert", "Browser expert", "Merged"], rows)
 
 
+def flywheel(lab: Lab) -> None:
+    """The start checkpoint has had no demonstration of one template, and the flywheel is not told which."""
+    start = lab.sft("gap", data := lab.demonstrations("known", KNOWN, 64), epochs=0.5)
+    rows = [("the start", "", "", score(start, [WITHHELD], 30), score(start, KNOWN, 32))]
+    for seed in lab.seeds:
+        sizes = {"episodes": 30, "validation": 40, "causes": 1, "trajectories": 48, "parallel": 40, "workers": 0}
+        given = {"model": str(start), "suite": SUITE, "tasks": [*KNOWN, WITHHELD], "data": data, "agent": AGENT}
+        recipe = Flywheel.read(seed=seed, sft=SFT, **given, **sizes)
+        outcome = run_flywheel(recipe, lab.out / f"flywheel-{seed}")
+        (done,), model = outcome.rounds, Path(outcome.model)
+        cause = f"{done.causes[0].area}, {done.causes[0].fault}"
+        rows.append((f"seed {seed}", cause, done.status, score(model, [WITHHELD], 30), score(model, KNOWN, 32)))
+    print_table("The flywheel", ["Model", "First cause", "Decision", "Withheld template", "The others"], rows)
+
+
+def plot(lab: Lab) -> None:
+    """The runs made so far, as curves. Needs matplotlib."""
+    from matplotlib import pyplot
+
+    panels = {
+        "Online RL, hasty start": ("success", {method: f"hasty-{method}" for method in METHODS}),
+        "Online RL, novice start": ("success", {"GRPO": "novice-GRPO"}),
+        "Action RL": ("reward", {"Action RL": "action-rl"}),
+    }
+    figure, axes = pyplot.subplots(1, len(panels), figsize=(11, 3), sharey=True, layout="constrained")
+    for axis, (title, (number, runs)) in zip(axes, panels.items(), strict=True):
+        for colour, (label, prefix) in enumerate(runs.items()):
+            for seed in lab.seeds:
+                if points := read_curves(lab.out / f"{prefix}-{seed}").get(number):
+                    axis.plot(*zip(*points, strict=True), f"C{colour}", label=label if seed == lab.seeds[0] else None)
+        axis.set(title=title, xlabel="update", ylabel=f"{number} in training", ylim=(0, 1.02))
+        axis.xaxis.get_major_locator().set_params(integer=True)
+    axes[0].legend(frameon=False)
+    figure.savefig(lab.out / "learning.png", dpi=90)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    experiments = {each.__name__: each for each in (hasty, novice, action_rl, merging, flywheel, plot)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the same folder resumes")
-    parser.add_argument("experiment", choices=["start", *VARIANTS, "action-rl", "merge"], nargs="+")
+    parser.add_argument("experiment", choices=experiments, nargs="+")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
-    lab, chosen = Lab(arguments.out.resolve()), arguments.experiment
-    if "start" in chosen or VARIANTS.keys() & set(chosen):
-        online(lab, arguments.seeds, [name for name in VARIANTS if name in chosen])
-    if "action-rl" in chosen:
-        action_rl(lab, arguments.seeds)
-    if "merge" in chosen:
-        merging(lab, arguments.seeds)
+    for name in arguments.experiment:
+        experiments[name](Lab(arguments.out.resolve(), arguments.seeds))
 
 
 if __name__ == "__main__":
