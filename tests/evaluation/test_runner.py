@@ -14,6 +14,7 @@ from handeye import Scripted, SetupError
 from handeye.cli import app
 from handeye.core import registry
 from handeye.core.errors import DeviceError, ModelUnavailable, VerifierError
+from handeye.core.files import DRAFT_PREFIX
 from handeye.core.protocols import Lease
 from handeye.core.suites import Needs, Published, Suite
 from handeye.core.trajectory import Verdict
@@ -321,6 +322,14 @@ async def test_a_torn_last_line_is_run_again(evaluate, tmp_path):
     (tmp_path / "results.jsonl").write_bytes((tmp_path / "results.jsonl").read_bytes()[:-9])
     assert (await evaluate(tasks="easy", episodes=3, parallel=1)).passed == 3
     assert sorted(result["seed"] for result in lines(tmp_path)) == [0, 1, 2]
+
+
+async def test_a_job_that_goes_on_clears_the_drafts_that_a_kill_left(evaluate, tmp_path):
+    await evaluate(tasks="easy")
+    (draft := tmp_path / f"{DRAFT_PREFIX}killed").mkdir()
+    (draft / "report.html").write_text("half")
+    await evaluate(tasks="easy")
+    assert not draft.exists()
 
 
 async def test_a_line_that_finds_no_room_does_not_damage_the_next(evaluate, tmp_path):
