@@ -13,7 +13,6 @@ from handeye.evaluation.runner import evaluate
 from handeye.evaluation.scores import Result
 from handeye.evaluation.stored import read_results
 from handeye.flywheel.recipe import Flywheel
-from handeye.sandbox.tasks.suite import Attempt
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,8 @@ async def trial(
     if not is_sandbox(suite):
         return Trial(suite, path, results)
     opened = open_suite(suite, Settings.resolve(recipe.agent))
-    kept = []
-    for result in results:
-        attempt = opened.environment(Task(instruction="", id=result.task, seed=result.seed))
-        assert isinstance(attempt, Attempt)
-        if not is_held_out(attempt, opened):  # the suite's own grouping names every device that a template can be on
-            kept.append(result.model_copy(update={"groups": result.groups | {"device": attempt.problem.devices[0]}}))
-    return Trial(suite, path, kept)
+
+    def is_kept(result: Result) -> bool:
+        return not is_held_out(opened.environment(Task(instruction="", id=result.task, seed=result.seed)), opened)
+
+    return Trial(suite, path, list(filter(is_kept, results)))
