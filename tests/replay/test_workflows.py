@@ -173,6 +173,7 @@ def test_rows_are_read_as_people_save_them(tmp_path, data):
         ("Name,Sum\nZoë,#REF!", "REF"),
         ("", "names"),
         ("Name,Sum\nZoë,4.91512E+12", "rounded"),
+        ("Name,Sum\nZoë,9.40011E+21", "rounded"),
         ("Name,Sum,name\nZoë,1,Ann", "two columns"),
     ],
 )

@@ -16,7 +16,7 @@ from handeye.core.wording import quoted
 MAX_BYTES = 10_000_000
 MAX_TITLE_ROWS = 20
 _NO_VALUE = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|#+)|.*[\x00-\x08\x0b-\x1f].*")
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+1[1-9]")  # how Excel saves a number of 12 digits or more
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)")  # how Excel saves a number of 12 digits or more
 _AS_TEXT = re.compile(r'="([^"]*)"')  # how exports keep Excel from dropping leading zeros
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
