@@ -78,6 +78,17 @@ async def test_a_browser_is_replaced_when_it_is_killed_or_has_drawn_its_share(mo
         await renderer.close()
 
 
+async def test_no_drawing_that_still_waits_starts_a_browser_after_the_end(monkeypatch):
+    monkeypatch.setattr(drawing, "CACHED_SCREENS", 1)
+    renderer = Renderer()
+    asked = [asyncio.create_task(shade(renderer, level)) for level in range(4)]
+    await asyncio.sleep(0)
+    await renderer.close()
+    await asyncio.wait(asked)
+    await renderer.close()
+    assert all(each.cancelled() for each in asked)
+
+
 async def test_a_browser_that_cannot_start_is_named(tmp_path):
     with pytest.raises(SetupError, match=r"did not start.*chromium-headless-shell"):
         await shade(Renderer(browser_path=tmp_path / "chromium-headless-shell"), 0)

@@ -121,6 +121,7 @@ class Renderer:
         self._idle = list(self._painters)
         self._turns = asyncio.Semaphore(BROWSERS)
         self._drawings: OrderedDict[bytes, asyncio.Task[Drawing]] = OrderedDict()
+        self._under_way: set[asyncio.Task[Drawing]] = set()  # in a long queue, some are no longer among those
         self.drawn = 0
 
     async def draw(self, html: str, scrolls: Mapping[int, tuple[int, int]], size: Size, *, picture: bool) -> Drawing:
@@ -131,15 +132,16 @@ class Renderer:
         key = hashlib.blake2b(f"{size} {_styles()} {expression}".encode(), digest_size=16).digest()
         task = self._drawings.pop(key, None)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
-            task = asyncio.create_task(self._draw(expression, size, picture))
+            self._under_way.add(task := asyncio.create_task(self._draw(expression, size, picture)))
+            task.add_done_callback(self._under_way.discard)
         self._drawings[key] = task
         if len(self._drawings) > (CACHED_SCREENS if self._cache else RECENT_LAYOUTS):
             self._drawings.popitem(last=False)
         return await asyncio.shield(task)
 
     async def close(self) -> None:
-        tasks, self._drawings = self._drawings.values(), OrderedDict()
-        await asyncio.gather(*[task for task in tasks if task.cancel()], return_exceptions=True)
+        self._drawings.clear()
+        await asyncio.gather(*[task for task in self._under_way if task.cancel()], return_exceptions=True)
         for painter in self._painters:
             await painter.close()
 
