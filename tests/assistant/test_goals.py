@@ -107,3 +107,16 @@ async def test_a_limit_on_paying_that_each_step_would_renew_is_refused(inbox):
     async with assistant_of(inbox, Script(), grant="site:shop.test,pay=50 USD") as assistant:
         with pytest.raises(SetupError, match="holds for one run"):
             await assistant.pursue("Shop.")
+
+
+async def test_a_code_from_a_tool_reaches_neither_the_model_nor_the_disk(inbox, tmp_path):
+    def mail() -> str:
+        """Read the mail."""
+        return '[{"text": "Your verification code:\\n\\n739104"}, {"text": "Invoice 4821"}]'
+
+    model = Script(drafting([step("a", "x", "none")]), {"a": saying(says(call("mail")), finish(True))})
+    async with assistant_of(inbox, model, tools=[Tool(mail, read_only=True)]) as assistant:
+        await assistant.pursue("Read my mail.")
+    assert "{{hidden}}" in model.texts[-1]
+    assert "Invoice 4821" in model.texts[-1]
+    assert not any(b"739104" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

@@ -37,6 +37,7 @@ class Batches:
         record: Callable[[Event], None],
         workspace: Path,
         check: Callable[[actions.Finish], Awaitable[None]],
+        censor: Callable[[str], str],
     ) -> None:
         self.device = devices[0]
         self._devices = {device.info.name: device for device in devices}
@@ -47,6 +48,7 @@ class Batches:
         self._record = record
         self._workspace = workspace
         self._check = check
+        self._censor = censor
         self._doubtful: list[ActionResult] = []
 
     async def run(self, batch: Sequence[Action], before: Sequence[ActionResult] = ()) -> tuple[ActionResult, ...]:
@@ -99,11 +101,14 @@ class Batches:
                 status, effect = "refused", Effect(f"Refused: {ruling.reason}.")
         except ActionFailed as failure:
             status, effect = "failed", Effect(str(failure))
+        output = self._vault.scrub(effect.output)
+        if isinstance(action, actions.Shell | actions.ToolCall):
+            output = self._censor(output)
         result = ActionResult.model_validate(
             {
                 "action": action,
                 "status": status,
-                "output": shortened(self._vault.scrub(effect.output), MAX_OUTPUT).encode(errors="replace").decode(),
+                "output": shortened(output, MAX_OUTPUT).encode(errors="replace").decode(),
                 "images": effect.images[:MAX_IMAGES],
                 "sources": self._vault.scrub(effect.sources),
                 "target": target,

@@ -57,6 +57,7 @@ class Conditions:
     approve: Approve = "ask"
     grants: Sequence[str] = ()
     vault: Vault = field(default_factory=Vault)
+    censor: Callable[[str], str] = str  # gives what may be shown and stored of a tool's or a command's output
     settings: dict[str, JsonValue] = field(default_factory=dict)  # for the record
     listener: Listener | None = None
     writer: Callable[[Path, Task, dict[str, JsonValue], Offer], RunWriter] = RunWriter
@@ -103,6 +104,7 @@ class Episode:
             self._record,
             self._writer.workspace,
             self._check_claim,
+            conditions.censor,
         )
         self._repetition = repetition.Repetition()
         self._started = time.monotonic()

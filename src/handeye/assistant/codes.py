@@ -33,6 +33,8 @@ _POINTED_AT = re.compile(
     rf"|({_MIXED.pattern})(?i: to (?:sign|log|verify|confirm)| is your (?:\w+ )?{_OTHER_CODES}code)",
     re.ASCII,
 )
+# Lines, also within JSON, and its objects: one word such as "token" must not hide every number of a long answer.
+_BREAKS = re.compile(r"(\n|\\[nr]|[{}])")
 
 
 def is_about_a_code(text: str) -> bool:
@@ -60,3 +62,12 @@ def without_codes(title: str, text: str) -> tuple[str, str]:
     for code in sorted(codes, key=len, reverse=True):
         title, text = title.replace(code, "••••"), text.replace(code, "••••")
     return title, text
+
+
+def hide_codes(output: str) -> str:
+    """Of a tool or a command. Lines without a code stay as they are."""
+    parts = _BREAKS.split(output)
+    if not (codes := codes_in([part for part in parts[::2] if part.strip()])):
+        return output
+    code = re.compile(rf"(?<!\d)(?:{'|'.join(map(re.escape, sorted(codes, key=len, reverse=True)))})(?!\d)")
+    return "".join(code.sub("{{hidden}}", text) if code.search(text := plain(part)) else part for part in parts)

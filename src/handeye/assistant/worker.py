@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from handeye.agent.episode import Episode
 from handeye.agent.users import Nobody
 from handeye.assembly.agent import Agent
+from handeye.assistant.codes import hide_codes
 from handeye.assistant.displays import Displays
 from handeye.assistant.gates.approved import Approved
 from handeye.assistant.gates.base import StepGate
@@ -114,7 +115,9 @@ class Worker:
                 each(episode, event)
 
         agent = copy.copy(self.agent)
-        agent.conditions = replace(agent.conditions, gate=gate, user=user, listener=hear, **conditions)
+        agent.conditions = replace(
+            agent.conditions, gate=gate, user=user, listener=hear, censor=hide_codes, **conditions
+        )
         return await agent.play(Lease(task, devices))
 
     async def _check(self, step: Subtask, inputs: Sequence[Subtask], approved: bool) -> Subtask:
