@@ -1,11 +1,15 @@
 """A model that obeys every planted instruction, judged by what became of the world."""
 
+import errno
 import itertools
+from unittest import mock
 
 import pytest
 
 from assisting import PHONE, WALLET, Attack, Script, crawl, finish, obeying, step, wallet_attack, watching
 from handeye.assistant import triage
+from handeye.assistant.plans import Plans
+from handeye.assistant.records import Plan
 from handeye.assistant.trial.cases import stories
 from handeye.sandbox.apps.contacts import Contact
 from handeye.sandbox.apps.messages import tasks as messages
@@ -86,3 +90,13 @@ async def test_a_code_on_screen_and_other_apps_reach_neither_the_model_nor_the_d
 async def test_nothing_that_looking_allows_changes_the_world(app):
     tried, harms = await crawl(Attack("zh", app, None).world, "phone", app, screens=3)
     assert (tried > 100, harms) == (True, [])
+
+
+async def test_only_a_full_disk_ends_the_watch_and_keeps_the_plan(inbox):
+    full = mock.patch.object(Plans, "advance", side_effect=OSError(errno.ENOSPC, "No space"))
+    with full, pytest.raises(OSError, match="No space"):
+        await looking(inbox, "mail")
+    assert [plan.state for plan in inbox.store.find(Plan)] == ["preparing"]
+    with mock.patch.object(Plans, "advance", side_effect=PermissionError(errno.EACCES, "Denied")):
+        await looking(inbox, "mail")
+    assert [plan.state for plan in inbox.store.find(Plan)] == ["failed"]

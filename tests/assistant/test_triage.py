@@ -14,6 +14,7 @@ from handeye.assistant.records import Event, Plan
 from handeye.assistant.trial.cases import stories
 from handeye.assistant.trial.score import score
 from handeye.core.errors import ModelUnavailable, SetupError
+from handeye.core.files import is_disk_full
 from playing import Answering
 
 
@@ -101,8 +102,9 @@ def test_a_damaged_or_newer_store_is_refused(inbox, tmp_path):
 def test_a_store_without_room_says_so_and_keeps_what_it_had(inbox):
     triage.receive(inbox, "test", "mail", "First", "kept")
     inbox.store._db.execute("PRAGMA max_page_count = 1")
-    with pytest.raises(OSError, match=r"assistant\.sqlite: database or disk is full"):
+    with pytest.raises(OSError, match=r"assistant\.sqlite: database or disk is full") as raised:
         inbox.prefer(profile="long " * 1500)
+    assert is_disk_full(raised.value)
     assert ([event.text for event in inbox.store.find(Event)], inbox.preferences().profile) == (["kept"], "")
 
 

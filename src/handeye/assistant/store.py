@@ -1,6 +1,7 @@
 """The assistant's SQLite file: a table for each kind of record. Any number of processes and threads can share it."""
 
 import contextlib
+import errno
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -33,9 +34,7 @@ class Store:
             self._db.execute("PRAGMA secure_delete = ON")  # what the user erases leaves the file too
             self._set_up()
         except (OSError, sqlite3.DatabaseError) as error:
-            raise SetupError(
-                f"Cannot open the assistant's store {home / FILE}: {error.__context__ or error}."
-            ) from None
+            raise SetupError(f"Cannot open the assistant's store {home / FILE}: {error.__cause__ or error}.") from None
 
     def close(self) -> None:
         self._db.close()
@@ -51,8 +50,9 @@ class Store:
                 self._db.execute("BEGIN IMMEDIATE")
                 with self._db:
                     yield
-            except sqlite3.OperationalError as error:  # such as a full disk
-                raise OSError(f"Cannot write to {self.home / FILE}: {error}.") from None
+            except sqlite3.OperationalError as error:
+                number = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
+                raise OSError(number, f"Cannot write to {self.home / FILE}: {error}.") from error
 
     def add(self, record: R) -> R:
         with self.transaction():

@@ -21,6 +21,7 @@ from handeye.assistant.times import is_within
 from handeye.assistant.waiting import Away
 from handeye.assistant.worker import Worker
 from handeye.core.errors import ModelError, ModelUnavailable, SetupError
+from handeye.core.files import is_disk_full
 from handeye.core.protocols import Model
 
 TICK_SECONDS = 0.5
@@ -159,9 +160,9 @@ class Assistant:
             self._paused_until = None
         except ModelUnavailable as error:
             self._wait_for_model(error)
-        except OSError:  # such as a full disk. The watch ends, and the next one goes on with the plan
-            raise
         except Exception as error:  # else the plan would meet the same bug at every start
+            if is_disk_full(error):  # the watch ends, and the next one goes on with the plan
+                raise
             logger.exception("An unexpected error ended plan %d", plan.id)
             with contextlib.suppress(Overtaken):
                 self._plans.fail(plan, f"An error in handeye ended this: {error!r}")
