@@ -12,7 +12,7 @@ from handeye.assembly.prompts import read_prompt
 from handeye.assembly.settings import read_config
 from handeye.core.errors import HandeyeError, SetupError
 from handeye.core.images import as_seen
-from handeye.core.reading import read_json, read_text, read_toml
+from handeye.core.reading import decoded, read_json, read_text, read_toml
 from handeye.core.trajectory import Task
 from handeye.data.knowledge.passages import passages
 from handeye.fleet.inventory import read_inventory
@@ -98,6 +98,11 @@ def test_what_would_be_misread_or_is_too_much_names_the_cause(tmp_path, name, te
 def test_yaml_keeps_its_values_as_written_but_for_nothing(tmp_path):
     (path := tmp_path / "a.yaml").write_text("{a: no, b: 010, c: 2026-01-02, d: null, e: 'null', f: 1.10} # why")
     assert list(records(path).values()) == ["no", "010", "2026-01-02", "", "null", "1.10"]
+
+
+def test_big_endian_marks_and_a_flood_of_carriage_returns():
+    assert {decoded("\ufeffé\r\r\nb".encode(each), "It") for each in ("utf-16-be", "utf-32-be")} == {"é\nb"}
+    assert decoded(b"\r" * 500_000, "It") == "\n" * 500_000
 
 
 def test_joined_files_keep_no_mark(tmp_path):

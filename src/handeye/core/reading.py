@@ -15,7 +15,12 @@ MAX_BYTES = 50_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 5_000_000
 TOO_DEEP = f"is nested over {MAX_DEPTH} levels deep"
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = (
+    codecs.BOM_UTF8,
+    codecs.BOM_UTF16_LE,
+    codecs.BOM_UTF16_BE,
+    codecs.BOM_UTF32_BE,
+)  # UTF-32-LE's begins as UTF-16-LE's
 
 T = TypeVar("T")
 
@@ -43,7 +48,7 @@ def decoded(data: bytes, name: object, encoding: str | None = None, errors: str 
     if "\0" in text:
         raise _not_text(name)
     # Files that were joined have a mark at each seam.
-    return re.sub(r"\r+\n|\r", "\n", text).replace("\n\ufeff", "\n").lstrip("\ufeff")
+    return re.sub(r"\r{1,3}\n|\r", "\n", text).replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
 def read_text(path: Path, encoding: str | None = None, limit: int = MAX_BYTES) -> str:
