@@ -109,6 +109,8 @@ def _notable(step: Step) -> list[ActionResult]:
 
 def _lasting(result: ActionResult) -> str:
     action = result.action
+    if result.status == "ok" and action.name not in ("note", "ask_user", "take_over"):  # far quicker than isinstance
+        return ""
     if isinstance(action, Note) and result.status == "ok":
         return f"- Note: {quote(action.text, MAX_KEPT)}"
     answered = isinstance(action, AskUser | TakeOver) and result.status == "ok"

@@ -10,7 +10,7 @@ from handeye.dialects.pictures import Picture, at_most
 from handeye.dialects.quoting import inert
 from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
 from handeye.dialects.replies import write_reply
-from handeye.dialects.tool_images import images_shown, tool_images
+from handeye.dialects.tool_images import images_by_turn, tool_images
 from handeye.dialects.turns import seen_at
 
 MAX_FRAMES = 5
@@ -25,14 +25,15 @@ def window_starts(situation: Situation, images: int) -> list[int]:
     start = 0
     limit = min(images, MAX_FRAMES)
     framed: list[int] = []  # for each image in the window, its step
-    for index in range(now + 1):
-        framed += [index] * (bool(seen_at(situation, index).frame) + images_shown(situation, index, limit))
+    for index, count in enumerate(images_by_turn(situation, limit)):
+        framed += [index] * count
         if len(framed) > limit:
             start = framed[-min(images, KEPT_FRAMES)]
             start = start if len(framed) - framed.index(start) <= limit else index
         if framed and index - framed[0] >= WHOLE_STEPS:  # its elements are about to be forgotten
             start = max(start, framed[0] + 1)
-        framed = [step for step in framed if step >= start]
+        while framed and framed[0] < start:
+            del framed[0]
     # Falling back by whole strides lets the next requests begin at the same step.
     return sorted({*range(start, now, STRIDE), max(start, now - 1), now})
 
