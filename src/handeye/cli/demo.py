@@ -67,8 +67,7 @@ async def _play(seed: int, settings: dict[str, Any]) -> "Trajectory":
 
     forget_variables("browser_path", "runs_dir")  # the others are meant for the user's own model and tasks
     async with Agent("starter", on_event=show, **settings) as agent, contextlib.AsyncExitStack() as cleanup:
-        suite = open_suite("starter:phone", agent.settings)
-        cleanup.push_async_callback(suite.close)
+        suite = open_suite("starter:phone", agent.settings, owner=cleanup)
         cleanup.callback(progress.pause)
         task = Task(instruction="", suite="starter:phone", id=random.Random(seed).choice(TEMPLATES), seed=seed)
         rollout = await roll_out(agent, suite, task, max_steps=suite.max_steps)
