@@ -18,6 +18,10 @@ NOTES = {"observation": "A list.", "progress": "Begun.", "expected": "A form.", 
 SUBTITLES = {
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n<i>Open the menu</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nand save.\n",
     "SRT": "1\n00:00:01,000 --> 00:00:02,000\nOpen the menu\n \n2\n00:00:02,000 --> 00:00:03,000\nand save.\n",
+    "Srt": "1\n\n00:00:01,000 --> 00:00:02,000\n\nOpen\n\nthe menu\n\n\n\n2\n\n00:00:02,000 --> 00:00:03,000\n\n3\n"
+    "00:00:03,000 --> 00:00:04,000\n\nand save.\n",
+    "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n\nOpen the menu\n\nNOTE x\ny\n\n00:02.000 --> 00:03.000\nand\n\nend\n"
+    "00:03.000 --> 00:04.000\nsave.\n\nNOTE z\n",
     "VTT": "WEBVTT\n\nNOTE x\n\n00:01.000 --> 00:02.000 align:start\n<v A>Open the menu\n\n00:02.000 --> 00:03.000\n"
     "Open the menu\nand<00:02.500><c> save.</c>\n",
     "sbv": "0:00:01.000,0:00:02.000\nOpen the menu\n\n0:00:02.000,0:00:03.000\nand save.\n",

@@ -13,7 +13,7 @@ PASSAGE = 5000  # characters
 MAX_FILES = 100_000
 _TIMING = re.compile(r"^.*\d:\d\d[.,]\d+\s*(?:-->|,)\s*\d+:\d\d.*$", re.MULTILINE)  # SubRip, WebVTT and SubViewer
 # The next cue's number or name, and comments. YouTube starts cues with a line of one space.
-_AFTER_CUE = re.compile(r"\n\n.*|\n[ \t]+\n\d+[ \t]*\n\Z", re.DOTALL)
+_AFTER_CUE = re.compile(r"\n\n(NOTE\s.*|[^\n]+\n|\d+[ \t]*\n+)\Z|\n[ \t]+\n\d+[ \t]*\n\Z", re.DOTALL)
 _DIALOGUE = re.compile(r"^Dialogue:(?:[^,\n]*,){9}(.*)", re.MULTILINE)  # SubStation Alpha
 
 
@@ -36,7 +36,7 @@ def passages(path: Path) -> Iterator[str]:
     """Raises `ActionFailed` for a file without words. A passage ends with a paragraph, line or word if it can."""
     text, suffix = read_prose(path), path.suffix.lower()
     if suffix in (".srt", ".vtt", ".sbv"):
-        text = _spoken([_AFTER_CUE.sub("", cue) for cue in _TIMING.split(text)[1:]])
+        text = _spoken([_AFTER_CUE.sub("", cue) for cue in _TIMING.split(text.rstrip())[1:]])
     elif suffix in (".ass", ".ssa"):
         text = _spoken([cue.replace(r"\N", "\n") for cue in _DIALOGUE.findall(text)])
     text, start = re.sub(r"\n\s*\n", "\n\n", re.sub(r"[ \t]+", " ", text)).strip(), 0
