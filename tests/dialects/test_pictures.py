@@ -3,7 +3,7 @@ import pytest
 from dialects.dialect_samples import frame
 from handeye.core.frames import Frame
 from handeye.core.geometry import Box, Size, fit_patches
-from handeye.dialects.pictures import in_patches
+from handeye.dialects.pictures import Picture, in_patches
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,14 @@ def test_a_picture_is_encoded_once_and_belongs_to_no_run(tmp_path, monkeypatch):
     (tmp_path / first.filename).unlink()
     monkeypatch.delattr(Frame, "from_image")
     assert picture.frame().read() == data
+
+
+def test_the_histories_of_hundreds_of_episodes_are_encoded_once(monkeypatch):
+    source = frame(size=(40, 40))
+    pictures = [Picture(source, Size(width, height)) for width in range(1, 36) for height in range(1, 31)]
+    drawn = [picture.frame() for picture in pictures]
+    monkeypatch.delattr(Frame, "from_image")
+    assert [picture.frame() for picture in pictures] == drawn
 
 
 def test_a_mark_outlines_its_box_and_hides_none_of_it():

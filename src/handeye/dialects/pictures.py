@@ -1,8 +1,9 @@
 """Frames as a model sees them. A picture has its size at once, and is drawn only if it is sent."""
 
+import threading
 from dataclasses import dataclass
-from functools import lru_cache
 
+from cachetools import TTLCache, cached
 from PIL import Image
 
 from handeye.core.frames import Frame
@@ -12,7 +13,8 @@ from handeye.dialects.marks import draw_marks
 PATCH = 32
 FINE_PATCH = 28  # of the encoders before Qwen3-VL's
 MIN_PIXELS = 4 * PATCH**2
-CACHED_PICTURES = 64
+CACHED_BYTES = 128 * 2**20  # the recent frames of some hundreds of episodes
+CACHED_SECONDS = 300  # so that a few slow runs never fill it
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,12 @@ def at_most(frame: Frame, max_pixels: int) -> Picture:
     return Picture(frame, frame.size) if width * height <= max_pixels else in_patches(frame, max_pixels)
 
 
-@lru_cache(CACHED_PICTURES)
+@cached(
+    TTLCache(CACHED_BYTES, CACHED_SECONDS, getsizeof=len),
+    key=lambda picture: (picture.source.hash, picture.size, picture.marks),  # not the source, which may hold its bytes
+    lock=threading.Lock(),
+    info=True,
+)
 def _encoded(picture: Picture) -> bytes:
     image = picture.source.image()
     draw_marks(image, picture.marks)
