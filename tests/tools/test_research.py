@@ -17,6 +17,7 @@ from handeye.agent.batch import MAX_OUTPUT
 from handeye.core.citations import cited, is_among
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.tools.web import fetch, providers
+from handeye.tools.web.pages import open_page
 from handeye.tools.web.reach import Reach
 from handeye.tools.web.research import Research
 from local_site import Response, Site
@@ -230,3 +231,16 @@ async def test_a_page_that_the_browser_showed_may_be_cited(site, browse, carry_o
     run, model = await carry_out(call("finish", status="success", answer=site.url()), device=browser, search=site.url())
     assert (len(run.steps), [source.title for source in run.sources]) == (1, ["Lamps"])
     assert "list_files" not in text_of(model.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("El niño pequeño comió mañana en el jardín.", "cp1252"),
+        ("这盏台灯的高度是三十厘米。它适合在厨房和办公室里使用。我们提供三年的保修服务。", "gbk"),
+        ("Größe", "utf-8"),
+    ],
+)
+def test_a_page_that_states_no_encoding_is_read(words, encoding):
+    page = fetch.Fetched(url="http://shop.test/", kind="text/html", charset=None, data=article(words).encode(encoding))
+    assert open_page(page).text == words
