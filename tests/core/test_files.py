@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PIL import Image
 
@@ -32,6 +34,27 @@ def test_a_folder_appears_whole_and_replaces_another_only_if_told_to(tmp_path):
     with whole_folder(out, replace=True) as draft:
         write_whole(draft / "ours", "")
     assert sorted(tmp_path.rglob("*")) == [out, out / "ours"]
+
+
+def test_a_stop_while_folders_are_swapped_leaves_the_old_one(tmp_path, monkeypatch):
+    write_whole(kept := tmp_path / "out/kept", "old")
+    rename = Path.rename
+
+    def stopped(source, target):
+        if source == draft:
+            raise KeyboardInterrupt
+        rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", stopped)
+    with pytest.raises(KeyboardInterrupt), whole_folder(kept.parent, replace=True) as draft:
+        pass
+    assert sorted(tmp_path.rglob("*")) == [kept.parent, kept]
+
+
+def test_a_mount_point_is_refused_before_the_work(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.path.ismount", lambda path: path == tmp_path)
+    with pytest.raises(SetupError, match="a folder inside it"), whole_folder(tmp_path):
+        pytest.fail("The work began.")
 
 
 def test_a_saved_frame_is_read_back_from_its_folder(tmp_path):

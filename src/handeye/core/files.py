@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,6 +51,8 @@ def whole_folder(path: Path, *, replace: bool = False, private: bool = False) ->
     """A draft that becomes the folder once it is complete. Without `replace`, that must be new or empty."""
 
     def check() -> None:
+        if os.path.ismount(path):
+            raise SetupError(f"{path} is a mount point, which cannot be replaced. Give --out a folder inside it.")
         if not replace and path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise SetupError(f"{path} holds other files. Give --out a new or empty folder.")
 
@@ -58,9 +61,14 @@ def whole_folder(path: Path, *, replace: bool = False, private: bool = False) ->
         make_private_folder(draft) if private else draft.mkdir()
         yield draft
         check()  # another command may have been quicker
-        if path.exists():
-            path.rename(draft.with_name(f"old-{draft.name}"))
-        draft.rename(path)
+        old = draft.with_name(f"old-{draft.name}")
+        try:
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
+        finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
 
 
 @contextlib.contextmanager
