@@ -180,7 +180,7 @@ class Desktop:
             self.environment = system.environment
         self._cleanup.push_async_callback(system.close)
         if not self._virtual_size:
-            self._cleanup.enter_context(claim_desktop())
+            self._cleanup.enter_context(claim_desktop(lambda: self._run))
             log.warning("This run uses your mouse and keyboard. To stop it, hold down both Shift keys.")
             watch = asyncio.create_task(stop_on_request(system, lambda: self._run))
             self._cleanup.callback(watch.cancel)
