@@ -173,6 +173,14 @@ async def test_v1_a_reply_to_a_prompt_that_ollama_has_cut_is_not_used(server, mo
     assert (await model.complete(ask("word " * 5000))).text == "whole"
 
 
+@pytest.mark.parametrize("pages", [{}, {"/api/ps": b"<html>Sign in"}], ids=["404", "html"])
+async def test_v1_a_proxy_that_hides_ollamas_context_size_gets_one_warning(server, model, ask, caplog, pages):
+    caplog.set_level("INFO", "handeye")
+    server.then(200, completion("whole") | {"system_fingerprint": "fp_ollama"}).pages = pages
+    assert [(await model.complete(ask("Hi"))).text for _ in range(2)] == ["whole"] * 2
+    assert (caplog.text.count("/api/ps"), caplog.text.count("Trying again")) == (1, 0)
+
+
 async def test_v2_retries_are_bounded(server, model, ask, caplog):
     caplog.set_level("INFO")
     server.then(500, error(f"Crashed on {KEY}"))

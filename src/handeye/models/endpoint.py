@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from handeye.core import hosts
-from handeye.core.errors import ModelUnavailable, SetupError
+from handeye.core.errors import ModelError, ModelUnavailable, SetupError
 from handeye.core.messages import Reply, Request
 from handeye.models import faults, ollama
 from handeye.models.chat_format import read_reply, request_body
@@ -47,7 +47,7 @@ class Endpoint:
         self._timeout = timeout
         self._first_pause = first_pause
         self._clients: Counter[httpx2.AsyncClient] = Counter()  # with their requests under way
-        self._has_answered = self._is_ollama = False
+        self._has_answered = self._is_ollama = self._has_warned_of_cuts = False
         self._not_yet_mentioned = set(provider.unsupported)
 
     async def complete(self, request: Request) -> Reply:
@@ -80,10 +80,16 @@ class Endpoint:
             await client.aclose()
 
     async def _check_room(self, request: Request, reply_tokens: int = 0) -> None:
-        if self._is_ollama:
-            with suppress(ModelUnavailable):  # a proxy may pass on only the chat API
-                context = await self.call(ollama.LOADED_ROUTE, b"", partial(ollama.context_of, self.name))
-                ollama.check_room(request, reply_tokens, context)
+        if not self._is_ollama:
+            return
+        try:  # just once, as a proxy may pass on only the chat API
+            context = await self._ask(ollama.LOADED_ROUTE, b"", partial(ollama.context_of, self.name))
+        except ModelError:
+            if not self._has_warned_of_cuts:
+                log.warning(ollama.UNCHECKED, self.provider.base_url)
+            self._has_warned_of_cuts = True
+        else:
+            ollama.check_room(request, reply_tokens, context)
 
     async def _ask(self, route: str, body: bytes, read: Callable[[httpx2.Response], T]) -> T:
         response = await self._send(route, body)

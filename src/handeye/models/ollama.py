@@ -8,6 +8,10 @@ from handeye.core.messages import Request
 
 FINGERPRINT = "fp_ollama"
 LOADED_ROUTE = "../api/ps"
+UNCHECKED = (
+    "The Ollama at %s did not tell its context size, so it may cut long prompts unnoticed. Have any proxy before it "
+    "pass on /api/ps, and start it with OLLAMA_CONTEXT_LENGTH=32768."
+)
 # It cannot be asked to count, so these err high.
 BYTES_A_TOKEN = 3
 PIXELS_A_TOKEN = 28**2
