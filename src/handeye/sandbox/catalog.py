@@ -15,6 +15,7 @@ from handeye.core.errors import SetupError
 
 # A screen is thousands of short-lived objects. At Python's default of 700, a quarter of all time goes on tracing them.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_PYTHONS_OWN = 700 if sys.version_info < (3, 13) else 2000
 
 _additions: set[str] = set()
 
@@ -35,7 +36,7 @@ def load(files: Iterable[Path] = ()) -> None:
 
 @cache
 def _load_installed() -> None:
-    gc.set_threshold(max(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
+    _collect_less_often()
     package = importlib.import_module("handeye.sandbox.apps")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
@@ -45,6 +46,11 @@ def _load_installed() -> None:
         except Exception as error:
             raise SetupError(f"Cannot load the sandbox apps {point.value}: {type(error).__name__}: {error}") from error
         _additions.add(f"{point.value} {point.dist.version if point.dist else ''}")
+
+
+def _collect_less_often() -> None:
+    if gc.get_threshold()[0] == _PYTHONS_OWN:  # a program that has chosen a threshold keeps it
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @cache
