@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Protocol, Self
 
 from handeye.core import errors
+from handeye.core.files import is_disk_full
 from handeye.core.frames import Frame
 
 CANCEL_SECONDS = 30  # for the other side to clean up
@@ -123,8 +124,10 @@ class Peer:
 
 
 def _portable(error: BaseException) -> Exception:
-    """Of a class that the other side has too."""
-    if isinstance(error, OSError) and error.errno:
+    """Of a class that the other side has too. Whatever a full disk led to arrives as that."""
+    if error.__context__ and is_disk_full(error.__context__):
+        return _portable(error.__context__)
+    if isinstance(error, OSError) and is_disk_full(error):
         return OSError(error.errno, error.strerror, error.filename)
     for kind in type(error).__mro__:
         if kind.__module__ == errors.__name__:
