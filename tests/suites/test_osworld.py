@@ -8,7 +8,9 @@ import socket
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -20,7 +22,7 @@ from handeye.suites import remote
 from handeye.suites.isolated import Bridge
 from handeye.suites.osworld import OsWorld, OsWorldMcp, desktop
 from handeye.suites.osworld.desktop import Guest
-from playing import FINISH, call, says
+from playing import FINISH, call, is_running, says, until
 
 GIVE_UP = says(call("finish", status="failure"))
 PACKAGE = """
@@ -158,6 +160,27 @@ async def test_a_late_reply_never_passes_for_the_next_calls(copy):
         await asyncio.wait([stopped])
         with pytest.raises(DeviceError, match="ended during score"):
             await bridge.score(gave_up=False)
+
+
+async def test_what_the_bridge_started_ends_with_it(copy):
+    starts = "import subprocess\nopen('pid', 'w').write(str(subprocess.Popen(['sleep', '60']).pid))\n"
+    write_files(Path(copy), {"desktop_env/metrics/__init__.py": METRICS + starts})
+    async with contextlib.aclosing(Bridge(OsWorld(copy).isolated)) as bridge:
+        await bridge.call("catalog")
+        pid = int(Path(copy, "pid").read_text())
+        assert is_running(pid)
+    until(lambda: not is_running(pid), 10)
+
+
+async def test_e2_a_machine_that_hangs_is_not_asked_again(monkeypatch):
+    monkeypatch.setattr(remote, "ANSWER_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        place = Place(machine="vm", address=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        async with contextlib.aclosing(remote.Server(place)) as server:
+            server.fetch = mock.AsyncMock(wraps=server.fetch)
+            with pytest.raises(DeviceError, match="did not answer"):
+                await Guest(server, shell=False).size()
+    assert server.fetch.call_count == 1
 
 
 async def test_e2_a_machine_that_stops_showing_its_screen_fails_its_check(copy, machine):

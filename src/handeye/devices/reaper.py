@@ -40,6 +40,15 @@ def end_marked(prefix: str) -> None:
         ended |= found
 
 
+def end_family(pid: int) -> None:
+    """A process and its descendants. A daemon that has left them, such as adb's shared server, stays."""
+    with contextlib.suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
 def _mark(process: psutil.Process) -> str:
     try:
         return process.environ().get(MARK, "")

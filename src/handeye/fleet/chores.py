@@ -10,10 +10,9 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-import psutil
-
 from handeye.core.errors import DeviceError, SetupError
 from handeye.core.suites import Place, Suite
+from handeye.devices import reaper
 from handeye.devices.environment import APART, child_environment
 from handeye.fleet.inventory import Machine, PartKind
 
@@ -65,11 +64,7 @@ async def _run(what: str, command: str, folder: Path | None, variables: dict[str
         try:
             status = await process.wait()
         except asyncio.CancelledError:
-            with contextlib.suppress(psutil.Error):
-                shell = psutil.Process(process.pid)
-                for each in [shell, *shell.children(recursive=True)]:
-                    with contextlib.suppress(psutil.Error):
-                        each.kill()
+            reaper.end_family(process.pid)
             await process.wait()
             raise
         if status:

@@ -18,6 +18,7 @@ from filelock import AsyncFileLock
 
 from handeye.core.errors import DeviceError, SetupError, VerifierError, missing_extra
 from handeye.core.files import write_whole
+from handeye.devices import reaper
 from handeye.devices.environment import APART, child_environment
 
 FOREIGN = Path(__file__).with_name("foreign")
@@ -118,9 +119,8 @@ class Bridge:
         return reply["result"]
 
     async def _end(self) -> None:
-        if self._process:
-            with contextlib.suppress(ProcessLookupError):
-                self._process.kill()
+        if self._process and self._process.returncode is None:
+            reaper.end_family(self._process.pid)
             await self._process.wait()
 
     async def _start(self) -> asyncio.subprocess.Process:

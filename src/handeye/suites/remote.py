@@ -1,7 +1,6 @@
 """A benchmark machine that is seen and worked only through its own HTTP server."""
 
 import asyncio
-import contextlib
 import io
 import time
 from abc import ABC, abstractmethod
@@ -134,9 +133,14 @@ class RemoteScreen(ABC):
 
     async def _grab(self) -> Picture:
         """Looking changes nothing, so one bad screenshot need not spoil an episode."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + ANSWER_SECONDS
         for _ in range(CAPTURES - 1):
-            with contextlib.suppress(DeviceError):
+            try:
                 return await self._grab_once()
+            except DeviceError:
+                if loop.time() >= deadline:  # it hangs
+                    raise
             await asyncio.sleep(REACTION_SECONDS)
         return await self._grab_once()
 
