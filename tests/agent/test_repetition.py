@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from PIL import Image, ImageDraw
 
@@ -68,17 +70,20 @@ def most_rounds(screens):
 
 
 @pytest.mark.parametrize(
-    ("shown", "is_set"),
+    ("shown", "step_seconds", "is_set"),
     [
-        ("09:45|09:50|09:55|09:00|09:05|09:10", True),
-        ("10:30|11:30|12:30|1:30|2:30|3:30", True),
-        ("0:05:58|0:05:59|0:06:00|0:06:01|0:06:02", True),
-        ("25 s|20 s|15 s|10 s|5 s", True),
-        ("09:41|09:41|09:42|09:42|09:42", False),
-        ("09:59|09:55|09:52|09:46|09:41", False),
+        ("09:45|09:50|09:55|09:00|09:05|09:10", 5, True),
+        ("10:30|11:30|12:30|1:30|2:30|3:30", 5, True),
+        ("0:05:58|0:05:59|0:06:00|0:06:01|0:06:02", 3, True),
+        ("25 s|20 s|15 s|10 s|5 s", 2, True),
+        ("09:41|09:41|09:42|09:42|09:42", 5, False),
+        ("09:59|09:55|09:52|09:46|09:41", 4, False),
+        ("9:05:54|9:05:57|9:06:00|9:06:03|9:06:06", 3.1, False),
+        ("25 s|20 s|15 s|10 s|5 s", 5, False),
     ],
 )
-def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, is_set):
+def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, step_seconds, is_set, monkeypatch):
+    monkeypatch.setattr("handeye.agent.repetition.monotonic", itertools.count(0, step_seconds).__next__)
     texts = (Element(role="text", label=time, box=Box(900, 600, 990, 620)) for time in shown.split("|"))
     rounds = most_rounds(Observation(device="any", elements=(text,)) for text in texts)
     assert rounds < WARN_AT if is_set else rounds == STOP_AT

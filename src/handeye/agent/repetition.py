@@ -4,6 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from time import monotonic
 
 from PIL import ImageChops
 
@@ -22,12 +23,15 @@ _INK = 64  # grey levels, in a pixel
 _RESTLESS_CELLS = 12  # a clock, a caret or a spinner changes no more cells than this
 _BESIDE = 150  # pixels
 _CARET = 4  # pixels wide
+_IN_SECONDS = re.compile(r":\d\d:|\d ?[s秒]")  # 09:41 may as well be hours and minutes
+_CLOCK_SLACK = 1.5  # seconds
 
 
 @dataclass(frozen=True)
 class _Move:
     step: Step
     seen: Observation
+    seen_at: float
 
     @cached_property
     def text(self) -> int:
@@ -62,7 +66,7 @@ class Repetition:
             return 0
         if all(isinstance(action, Wait) for action in step.decision.actions):
             return 0  # waiting for a long job is no loop; the step limit bounds it
-        move = _Move(step, seen)
+        move = _Move(step, seen, monotonic())
         for length in self._streaks:
             earlier = list(self._moves)[-length::-length]
             repeats = bool(earlier) and _alike(move, earlier[0]) and not _sets_a_time(move, *earlier[:2])
@@ -72,11 +76,13 @@ class Repetition:
 
 
 def _sets_a_time(*moves: _Move) -> bool:
-    """A picker goes on by the same amount at every round, and may wrap around. A clock seldom does."""
+    """A picker goes on by the same amount at every round, and may wrap around. A clock goes by the time that passed."""
+    passed = moves[0].seen_at - moves[-1].seen_at
     for readings in zip(*(move.times for move in moves), strict=False):
         if len(set(readings)) == 3 and "." not in "".join(readings):
             newest, middle, oldest = map(_in_smallest_unit, readings)
-            if (newest - middle) % 60 == (middle - oldest) % 60:
+            keeps_time = _IN_SECONDS.search(readings[0]) and abs(abs(newest - oldest) - passed) < _CLOCK_SLACK
+            if (newest - middle) % 60 == (middle - oldest) % 60 and not keeps_time:
                 return True
     return False
 
