@@ -2,13 +2,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from typer.testing import CliRunner
 
 import handeye
 from handeye.cli import app
-from handeye.devices.browser.logins import login_path
+from handeye.devices.browser.logins import login_path, read_login, renew_login, save_login
 from local_site import Response
 
 
@@ -72,3 +73,14 @@ async def test_p4_a_run_renews_the_kept_session_and_adds_no_other_sites_to_it(si
         await first.page.goto(url)
     await first.close()
     assert [cookie["value"] for cookie in json.loads(path.read_text())["state"]["cookies"]] == ["new"]
+
+
+async def test_p4_a_session_follows_its_site_to_a_subdomain_or_parent_domain():
+    def browser(*domains):
+        state = {"cookies": [{"domain": domain} for domain in domains], "origins": []}
+        return mock.Mock(storage_state=mock.AsyncMock(return_value=state))
+
+    await save_login(path := login_path("https://www.shop.test:8443"), browser("id.sso.test"))
+    own = ["auth.shop.test", ".eu.id.sso.test", ".sso.test"]
+    await renew_login(path, browser(*own, "myshop.test", "shop.test.evil.test", "other.sso.test"))
+    assert [cookie["domain"] for cookie in read_login(path)["cookies"]] == own

@@ -1,6 +1,7 @@
 """Signed-in sessions, kept per site: cookies and the site's stored data, readable only by their owner."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -43,9 +44,14 @@ async def save_login(path: Path, context: BrowserContext) -> None:
 async def renew_login(path: Path, context: BrowserContext) -> None:
     """Only for the sites that it holds, or a run that signed in elsewhere would leave that to all later ones."""
     state: Any = await context.storage_state(indexed_db=True)
-    kept = read_login(path)
-    hosts = {_host(entry) for entries in kept.values() for entry in entries}
-    _write(path, {kind: [entry for entry in state[kind] if _host(entry) in hosts] for kind in ("cookies", "origins")})
+    hosts = {re.sub(r"_\d+$", "", path.stem), *(_host(entry) for kept in read_login(path).values() for entry in kept)}
+    _write(path, {kind: [each for each in state[kind] if _belongs(each, hosts)] for kind in ("cookies", "origins")})
+
+
+def _belongs(entry: dict[str, Any], hosts: set[str]) -> bool:
+    """It is of one of these hosts or a subdomain, or is a cookie of a parent domain that is sent to one."""
+    own, domain = f".{_host(entry)}", entry.get("domain", "")
+    return any(own.endswith(f".{host}") or (domain.startswith(".") and host.endswith(domain)) for host in hosts)
 
 
 def _host(entry: dict[str, Any]) -> str:
