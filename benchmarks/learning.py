@@ -128,7 +128,7 @@ def novice(lab: Lab) -> None:
 
 
 def action_rl(lab: Lab) -> None:
-    kinds, start = ["confusable", "early_finish", "loop"], lab.novice()
+    kinds, start = ["confusable", "loop"], lab.novice()
 
     def errors(name: str, seed: int, count: int) -> Path:
         stage = Provoked(suite=SUITE, tasks=NEW, kinds=kinds, seed=seed)
@@ -146,7 +146,7 @@ def action_rl(lab: Lab) -> None:
     trained, held_out = errors("errors", 1, 240), errors("errors-held-out", 2, 180)
     rows = [("the start", *asyncio.run(wrong(start)))]
     for seed in lab.seeds:
-        recipe = ActionRl.read(model=str(start), data=trained, seed=seed, updates=20, groups=24, reply_tokens=64, **RL)
+        recipe = ActionRl.read(model=str(start), data=trained, seed=seed, updates=20, groups=32, reply_tokens=64, **RL)
         rows.append((f"seed {seed}", *asyncio.run(wrong(train_action_rl(recipe, lab.out / f"action-rl-{seed}")))))
     print_table("Action RL: wrong steps", ["Model", *kinds, "all"], rows)
 
@@ -165,9 +165,9 @@ def flywheel(lab: Lab) -> None:
     start = lab.sft("gap", data := lab.demonstrations("known", KNOWN, 64), epochs=0.5)
     rows = [("the start", "", "", score(start, [WITHHELD], 30), score(start, KNOWN, 32))]
     for seed in lab.seeds:
-        sizes = {"episodes": 30, "validation": 40, "causes": 1, "trajectories": 48, "parallel": 40, "workers": 0}
+        sizes = {"episodes": 30, "validation": 60, "causes": 1, "trajectories": 64, "parallel": 60, "workers": 0}
         given = {"model": str(start), "suite": SUITE, "tasks": [*KNOWN, WITHHELD], "data": data, "agent": AGENT}
-        recipe = Flywheel.read(seed=seed, sft=SFT, **given, **sizes)
+        recipe = Flywheel.read(seed=seed, sft=SFT | {"epochs": 2.5}, **given, **sizes)
         outcome = run_flywheel(recipe, lab.out / f"flywheel-{seed}")
         (done,), model = outcome.rounds, Path(outcome.model)
         cause = f"{done.causes[0].area}, {done.causes[0].fault}"

@@ -1,15 +1,17 @@
-"""Training with real weights: LoRA on SmolVLM-256M lowers a held-out loss, and an online update completes."""
+"""Training with real weights: LoRA on SmolVLM-256M lowers a held-out loss, and both kinds of RL go round once."""
 
 import argparse
 import asyncio
 from pathlib import Path
 
 from figures import print_table
+from handeye.data.provoking import Provoked
 from handeye.data.references import References
 from handeye.data.stage import run_stage
+from handeye.training.action_rl import train_action_rl
 from handeye.training.curves import read_curves
 from handeye.training.online import train_online
-from handeye.training.recipes import Online, Sft
+from handeye.training.recipes import ActionRl, Online, Sft
 from handeye.training.sft import train_sft
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -33,8 +35,14 @@ def main() -> None:
     rewards = {"partial_credit": True, "repeat_penalty": 0.1}
     recipe = Online.read(model=str(tuned), suite="starter:phone", tasks=TASK, **sizes, **rewards, **shared)
     sft, online = read_curves(out / "sft"), read_curves(train_online(recipe, out / "online").parent)
+    # Whole episodes may all fail alike. Single steps differ, so this update has a gradient.
+    errors = Provoked(suite="starter:phone", tasks=TASK, kinds=["confusable"], max_pixels=128 * 128)
+    asyncio.run(run_stage(errors, out / "errors", count=2))
+    steps = ActionRl.read(model=str(tuned), data=out / "errors", updates=1, groups=2, group_size=6, **shared)
+    action = read_curves(train_action_rl(steps, out / "action-rl").parent)
     numbers = [(name, sft[name][-1][1]) for name in ("held_out_loss_before", "held_out_loss")]
-    numbers += [(name, points[-1][1]) for name, points in online.items()]
+    for kind, curves in (("online", online), ("action", action)):
+        numbers += [(f"{kind} {name}", points[-1][1]) for name, points in curves.items()]
     print_table(MODEL, ["Number", "Value"], [(name, f"{value:.3g}") for name, value in numbers])
 
 
