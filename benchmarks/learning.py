@@ -154,9 +154,9 @@ def action_rl(lab: Lab) -> None:
 def merging(lab: Lab) -> None:
     rows, data, domains = [], lab.demonstrations("new", NEW, 96), ["phone", "browser"]
     for seed in lab.seeds:
-        merged = lab.sft(f"experts-{seed}", data, experts=domains, seed=seed)
+        merged = lab.sft(f"experts-{seed}", data, experts=domains, seed=seed, epochs=4)
         models = [*(merged.parent / "experts" / domain / "model" for domain in domains), merged]
-        rows.append((seed, *(score(model, NEW) for model in models)))
+        rows.append((seed, *(score(model, NEW, 40) for model in models)))
     print_table("Merging: passed, on all devices", ["Seed", "Phone expert", "Browser expert", "Merged"], rows)
 
 
