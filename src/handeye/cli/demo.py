@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SEEDS = 10**6
 # Those of the starter suite at which the model is surest.
-TEMPLATES = ("calendar.cancel", "calendar.relocate", "contacts.change_number", "contacts.delete", "notes.file_away")
+TEMPLATES = ("calendar.cancel", "calendar.relocate", "contacts.delete", "contacts.favourite", "notes.pin")
 AFTERWORD = """\
 The starter model has two million parameters, and knows only 20 kinds of task in the sandbox. For real work, name a \
 real model:
