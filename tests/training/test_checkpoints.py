@@ -116,7 +116,7 @@ def test_a_mistyped_model_does_not_use_up_the_folder(blank, walks, tmp_path):
 
 
 def test_the_demo_takes_nothing_that_is_meant_for_the_users_own_model(folder, monkeypatch):
-    def stop(_, settings):
+    def stop(_, settings, owner):
         raise SetupError(f"{settings.dialect} {settings.read_only} {settings.grounder} {settings.runs_dir}")
 
     (folder / CARD_FILE).write_text('{"dialect": "handeye-compact", "context_tokens": 9000, "max_images": 3}')
