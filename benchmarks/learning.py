@@ -1,7 +1,7 @@
 """Short experiments on what each training method gains. Every run that is made is reported.
 
-All start from the starter model and play undrawn. Scores are on the words of the test split, with seeds that
-no setting was chosen on. There are two start checkpoints, each the starter after a little SFT:
+All start from the starter model and play undrawn. Scores are on the words of the test split.
+Online RL has two start checkpoints, each the starter after a little SFT:
 
 - `hasty`, on templates that it knows, from a teacher that claims success a step early in half its demonstrations;
 - `novice`, on templates that it has never seen, from correct demonstrations.
@@ -85,17 +85,12 @@ async def opened(model: Path) -> AsyncIterator[InProcess]:
 
 
 def score(model: Path, tasks: list[str], episodes: int = TEST_EPISODES) -> str:
+    out = model.with_name(f"{model.name}-test-{len(tasks)}")
+    job = {"tasks": tasks, "episodes": episodes, "seed": TEST_SEED, "parallel": episodes, "workers": 0}
+
     async def passed() -> int:
-        where = {
-            "out": model.with_name(f"{model.name}-test-{len(tasks)}"),
-            "seed": TEST_SEED,
-            "parallel": episodes,
-            "workers": 0,
-        }
         async with opened(model) as policy:
-            return (
-                await handeye.evaluate(SUITE, model=policy, tasks=tasks, episodes=episodes, **where, **AGENT)
-            ).passed
+            return (await handeye.evaluate(SUITE, model=policy, out=out, **job, **AGENT)).passed
 
     return share(asyncio.run(passed()), episodes)
 
