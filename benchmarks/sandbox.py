@@ -121,7 +121,7 @@ async def alive(count: int, rounds: int) -> None:
                 note(f"after round {number}")
     print_table(
         f"{count:,} environments alive, with the frame cache on. Memory in MB (proportional set size).",
-        ["When", "Steps", "handeye", "Browser and its driver", "Total", "handeye's growth, kB each"],
+        ["When", "Steps", "handeye", "Browser", "Total", "handeye's growth, kB each"],
         rows,
     )
 
