@@ -76,8 +76,11 @@ class Engine:
 
     def _batch_from(self, longest_first: list[Draw], tokens: int) -> list[Draw]:
         length = len(longest_first[0].prompt.ids)
-        batch, padding = longest_first[: max(tokens // length, 1)], {}
-        for count, draw in enumerate(batch if self.model.device.type == "cpu" else ()):
+        batch = longest_first[: max(tokens // length, 1)]
+        if self.model.device.type != "cpu":
+            return batch
+        padding: dict[Prompt, int] = {}  # equal prompts share a row
+        for count, draw in enumerate(batch):
             padding[draw.prompt] = length - len(draw.prompt.ids)
             if sum(padding.values()) > CPU_PADDING:
                 return batch[:count]
