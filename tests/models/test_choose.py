@@ -62,7 +62,7 @@ def test_v5_a_provider_needs_only_its_key_and_cannot_be_redirected(provider, mon
 @pytest.mark.parametrize("name", ["qwen3-vl:8b", *(f"{provider}:qwen3-vl:8b" for provider in PROVIDERS)])
 @pytest.mark.parametrize("own_key", ["", "own-key"])
 async def test_v5_p4_a_base_url_gets_only_its_own_key(server, bystander, ask, monkeypatch, name, own_key):
-    for variable in (*KEY_VARIABLES, "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+    for variable in (*KEY_VARIABLES, "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_WORKSPACE_ID"):
         monkeypatch.setenv(variable, "private")
     for variable in ("OPENAI_BASE_URL", "HTTP_PROXY", "http_proxy"):
         monkeypatch.setenv(variable, bystander.url)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,12 @@ from handeye.models.providers import Provider
 from handeye.models.text import well_formed
 
 CACHED_IMAGES = 128
+# How a `finish_reason` begins. Gateways pass on the words of the model's own API.
+_REFUSED = re.compile(
+    r"content_filter|refusal|guardrail|sensitive|(image_)?(safety|recitation|prohibited)|blocklist|spii"
+)
+_TRUNCATED = re.compile(r"length|max_tokens|model_length|model_context_window_exceeded|repetition")
+_BROKEN = re.compile(r"abort|error|network_error|insufficient_system_resource")
 
 
 def request_body(model: str, request: Request, provider: Provider) -> bytes:
@@ -96,7 +103,7 @@ class _Logprobs(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()
+    message: _Message | None = None
     finish_reason: str | None = None
     logprobs: _Logprobs | None = None
     # vLLM and SGLang name and place the ids differently.
@@ -128,17 +135,17 @@ def read_reply(body: bytes, model: str, server: str) -> Reply:
     """Raises `ValueError` unless the body is a whole completion."""
     completion = _Completion.model_validate(json.loads(body.decode(errors="replace")))
     choice = completion.choices[0]
-    message = choice.message
+    message = choice.message or _Message()
     ending = (choice.finish_reason or "").lower()
-    if message.refusal or ending.startswith(("content_filter", "refusal")):
+    if message.refusal or _REFUSED.match(ending):
         raise ModelRefused(well_formed(f"{model} declined to answer: {message.refusal or choice.finish_reason}"))
-    if ending in ("abort", "error"):
+    if _BROKEN.match(ending):
         raise ValueError(f"the server broke off with finish_reason={ending}")
     served_by = ", ".join(filter(None, [completion.model or model, completion.system_fingerprint, server]))
     return Reply(
         text=well_formed(message.text()),
         reasoning=well_formed(message.reasoning or message.reasoning_content or ""),
-        truncated=ending == "length",
+        truncated=bool(_TRUNCATED.match(ending)),
         usage=completion.usage.counted() if completion.usage else None,
         served_by=well_formed(served_by),
         prompt_ids=tuple(completion.prompt_token_ids or choice.prompt_token_ids or ()),

@@ -70,7 +70,7 @@ def _served(name: str, provider: Provider, base_url: str | None, constrain: bool
         raise SetupError(f"Decoding can be constrained only for a model that runs here, and {name} is on a server.")
     if base_url:
         # A provider's key goes only to that provider, so another address never gets it.
-        provider = replace(provider, base_url=base_url, key_variables=(OWN_KEY_VARIABLE,))
+        provider = replace(provider, base_url=base_url, key_variables=(OWN_KEY_VARIABLE,), header_variables={})
     key = next(filter(None, (os.environ.get(variable, "").strip() for variable in provider.key_variables)), "")
     if provider.key_variables and not key and not base_url:
         raise SetupError(f"{name} needs an API key. Set {' or '.join(provider.key_variables)}.")

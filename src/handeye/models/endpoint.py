@@ -6,10 +6,12 @@ This speaks HTTP itself because the `openai` client takes keys, headers and addr
 import asyncio
 import itertools
 import logging
+import os
 import random
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -18,16 +20,17 @@ import httpx2
 
 from handeye.core import hosts
 from handeye.core.errors import ModelError, ModelUnavailable, SetupError
-from handeye.core.messages import Reply, Request
+from handeye.core.messages import Reply, Request, Usage
 from handeye.models import faults, ollama
 from handeye.models.chat_format import read_reply, request_body
-from handeye.models.faults import PassingFault
+from handeye.models.faults import OutOfTokens, PassingFault, SettingRefused
 from handeye.models.providers import Provider
 
 CONNECT_SECONDS = 5
 CONNECTIONS = 20  # for each client, since a client looks through all its connections at every request
 LONGEST_PAUSE = 30
 LONGEST_RETRY_AFTER = 120
+THINKING_TOKENS = 16_000
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +42,7 @@ class Endpoint:
         self, name: str, provider: Provider, key: str = "", *, timeout: float = 600, first_pause: float = 0.5
     ) -> None:
         _check_url(provider.base_url)
-        if not (key.isascii() and key.isprintable()):
-            raise SetupError("The API key holds characters that no key has. Copy it again.")
+        self._headers = _headers(provider, key)
         self.name = name
         self.provider = provider
         self._key = key
@@ -48,18 +50,17 @@ class Endpoint:
         self._first_pause = first_pause
         self._clients: Counter[httpx2.AsyncClient] = Counter()  # with their requests under way
         self._has_answered = self._is_ollama = self._has_warned_of_cuts = False
-        self._not_yet_mentioned = set(provider.unsupported)
+        self._refused: set[str] = set()  # sampling settings, beyond those that the provider is known not to take
+        self._mentioned: set[str] = set()
 
     async def complete(self, request: Request) -> Reply:
-        for setting in self._not_yet_mentioned & request.sampling.model_dump(exclude_none=True).keys():
-            self._not_yet_mentioned.remove(setting)
-            log.warning("%s takes no %s, so it is not sent.", self.provider.base_url, setting)
         await self._check_room(request)
-        reply = await self.call(
-            "chat/completions",
-            request_body(self.name, request, self.provider),
-            lambda response: read_reply(response.content, self.name, response.headers.get("server", "")),
-        )
+        reply = await self._chat(request)
+        limit = request.sampling.max_tokens
+        if self.provider.thinks_unseen and reply.truncated and len(reply.text) < limit:  # so most went on thinking
+            roomier = request.sampling.model_copy(update={"max_tokens": limit + THINKING_TOKENS})
+            spent, reply = reply.usage or Usage(), await self._chat(request.model_copy(update={"sampling": roomier}))
+            reply = reply.model_copy(update={"usage": reply.usage and reply.usage + spent})
         self._is_ollama = ollama.FINGERPRINT in reply.served_by
         # Only now is the model sure to be loaded, and so to have a size.
         await self._check_room(request, reply.usage.output_tokens if reply.usage else 0)
@@ -78,6 +79,30 @@ class Endpoint:
         clients, self._clients = self._clients, Counter()
         for client in clients:
             await client.aclose()
+
+    async def _chat(self, request: Request) -> Reply:
+        """Asks again without any setting that the model refuses, and says so in `served_by`."""
+        given = set(request.sampling.model_dump(exclude_none=True))
+        provider = replace(self.provider, unsupported=(*self.provider.unsupported, *self._refused))
+        for setting in given.intersection(provider.unsupported) - self._mentioned:
+            self._mentioned.add(setting)
+            log.warning("%s at %s takes no %s, so it is not sent.", self.name, provider.base_url, setting)
+        without = "".join(f", without {setting}" for setting in sorted(given & self._refused))
+        try:
+            reply = await self.call(
+                "chat/completions",
+                request_body(self.name, request, provider),
+                lambda response: read_reply(response.content, self.name, response.headers.get("server", "")),
+            )
+        except OutOfTokens:
+            spent = Usage(output_tokens=request.sampling.max_tokens)
+            reply = Reply(text="", truncated=True, usage=spent, served_by=self.name)
+        except SettingRefused as refusal:
+            if refusal.setting not in given.difference(provider.unsupported):
+                raise
+            self._refused.add(refusal.setting)
+            return await self._chat(request)
+        return reply.model_copy(update={"served_by": reply.served_by + without})
 
     async def _check_room(self, request: Request, reply_tokens: int = 0) -> None:
         if not self._is_ollama:
@@ -136,14 +161,23 @@ class Endpoint:
         await asyncio.sleep(pause)
 
     def _new_client(self) -> httpx2.AsyncClient:
-        authorization = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         return httpx2.AsyncClient(
-            headers={"Content-Type": "application/json", **authorization},
+            headers=self._headers,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=CONNECTIONS),
             follow_redirects=False,
             trust_env=not hosts.is_this_machine(self.provider.base_url),
         )
+
+
+def _headers(provider: Provider, key: str) -> dict[str, str]:
+    own = {header: os.environ.get(variable, "").strip() for header, variable in provider.header_variables.items()}
+    headers = {"Content-Type": "application/json", "Authorization": key and f"Bearer {key}", **own}
+    for header, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            source = provider.header_variables.get(header, "The API key")
+            raise SetupError(f"{source} holds stray characters. Copy it again.")
+    return {header: value for header, value in headers.items() if value}
 
 
 def _check_url(url: str) -> None:

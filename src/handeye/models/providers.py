@@ -23,6 +23,8 @@ class Provider:
     extra_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with every request
     call_fields: Mapping[str, JsonValue] = field(default_factory=dict)  # sent with each earlier tool call
     quota_renews: bool = False  # its "insufficient_quota" is a limit of tokens a minute, and not an empty account
+    thinks_unseen: bool = False  # its models spend `max_tokens` on thinking that is not returned
+    header_variables: Mapping[str, str] = field(default_factory=dict)  # headers, each sent if its variable is set
 
 
 PROVIDERS = {
@@ -31,14 +33,22 @@ PROVIDERS = {
         ("OPENAI_API_KEY",),
         max_tokens_field="max_completion_tokens",
         unsupported=("top_k",),
+        thinks_unseen=True,
     ),
-    "anthropic": Provider("https://api.anthropic.com/v1", ("ANTHROPIC_API_KEY",), unsupported=("seed", "top_k")),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        ("ANTHROPIC_API_KEY",),
+        unsupported=("seed", "top_k", "frequency_penalty"),
+        thinks_unseen=True,
+        header_variables={"anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID"},  # for a key that is not a workspace's
+    ),
     "gemini": Provider(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         # Gemini 3 refuses earlier calls without a signature. This is its value for a history that the client wrote.
         call_fields={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}},
-        unsupported=("seed", "top_k"),
+        unsupported=("seed", "top_k", "frequency_penalty"),
+        thinks_unseen=True,
     ),
     "dashscope": Provider(
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
