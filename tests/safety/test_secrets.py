@@ -186,6 +186,16 @@ def test_p4_values_come_from_the_keyring(ring):
 
 
 @pytest.mark.parametrize(
+    ("backend", "cause"), [("keyring.backends.fail.Keyring", "has no keyring"), ("gone.Keyring", "named 'gone'")]
+)
+def test_p4_a_keyring_that_is_missing_or_broken_is_named(monkeypatch, backend, cause):
+    monkeypatch.setattr(keyring.core, "_keyring_backend", None)
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", backend)
+    with pytest.raises(handeye.SetupError, match=f"{cause}.*Set HANDEYE_SECRET_KEPT"):
+        vault("kept@shop.test")
+
+
+@pytest.mark.parametrize(
     ("secrets", "cause"),
     [
         (["Zebra!Quilt"], "write NAME@SITE"),

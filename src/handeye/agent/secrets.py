@@ -62,7 +62,7 @@ class Secret(Frozen):
 
     def value(self) -> str:
         variable = f"HANDEYE_SECRET_{self.name.upper()}"
-        value = os.environ.get(variable) or _from_keyring(self.name)
+        value = os.environ.get(variable) or _from_keyring(self.name, variable)
         if not value:
             raise SetupError(
                 f"The secret {self.name} has no value. Set {variable}, or run: keyring set handeye {self.name}"
@@ -172,12 +172,12 @@ def _totp(secret: Secret, value: str) -> pyotp.TOTP:
     raise SetupError(f"The secret {secret.name} is neither a base32 key nor an otpauth://totp address.")
 
 
-def _from_keyring(name: str) -> str | None:
+def _from_keyring(name: str, variable: str) -> str | None:
     import keyring  # slow to import, and most runs have no use for it
 
     try:
         return keyring.get_password("handeye", name)
     except keyring.errors.NoKeyringError:
-        return None
-    except keyring.errors.KeyringError as error:
-        raise SetupError(f"The keyring did not give the secret {name}: {error}") from None
+        raise SetupError(f"The secret {name} has no value, and this system has no keyring. Set {variable}.") from None
+    except Exception as error:  # it lets through the errors of Windows, of D-Bus and of loading a backend
+        raise SetupError(f"The keyring did not give the secret {name} ({error}). Set {variable} instead.") from None
