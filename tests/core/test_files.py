@@ -1,3 +1,6 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -49,6 +52,30 @@ def test_a_stop_while_folders_are_swapped_leaves_the_old_one(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt), whole_folder(kept.parent, replace=True) as draft:
         pass
     assert sorted(tmp_path.rglob("*")) == [kept.parent, kept]
+
+
+def test_a_draft_stays_while_its_command_lives_and_goes_after_a_kill(tmp_path):
+    script = (
+        "from pathlib import Path; from handeye.core.files import whole_folder\n"
+        "with whole_folder(Path('merged')) as draft: (draft / 'weights').touch(); input('begun\\n')"
+    )
+    (users_own := tmp_path / ".draft-of-a-letter").mkdir()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) as command:
+        command.stdout.readline()
+        write_whole(tmp_path / "other", "")
+        assert list(tmp_path.rglob("weights"))
+        command.kill()
+        command.wait()
+    write_whole(tmp_path / "other", "")
+    assert sorted(tmp_path.iterdir()) == [users_own, tmp_path / "other"]
+
+
+def test_writers_in_one_folder_spare_each_others_drafts(tmp_path):
+    files = [tmp_path / str(number) for number in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda file: write_whole(file, file.name), files))
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == {file: file.name for file in files}
 
 
 def test_a_mount_point_is_refused_before_the_work(tmp_path, monkeypatch):

@@ -326,10 +326,10 @@ async def test_a_torn_last_line_is_run_again(evaluate, tmp_path):
 
 async def test_a_job_that_goes_on_clears_the_drafts_that_a_kill_left(evaluate, tmp_path):
     await evaluate(tasks="easy")
-    (draft := tmp_path / f"{DRAFT_PREFIX}killed").mkdir()
+    (draft := tmp_path / f"{DRAFT_PREFIX}killed" / "unfinished").mkdir(parents=True)
     (draft / "report.html").write_text("half")
     await evaluate(tasks="easy")
-    assert not draft.exists()
+    assert not draft.parent.exists()
 
 
 async def test_a_line_that_finds_no_room_does_not_damage_the_next(evaluate, tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import platformdirs
 from handeye.core.errors import SetupError
 
 DRAFT_PREFIX = ".draft-"
+_WORK, _LOCK = "unfinished", "lock"  # in a draft's folder. The work is begun only once the lock is held.
 
 
 def data_folder() -> Path:
@@ -40,8 +42,8 @@ def write_whole(path: Path, content: str | bytes) -> None:
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A draft that replaces the file in one move, once it is complete. Only its owner can read it."""
-    with _draft_of(path) as draft:
-        draft.touch(mode=0o600)
+    with drafts_in(path.parent) as drafts:
+        (draft := drafts / path.name).touch(mode=0o600)
         yield draft
         draft.replace(path)
 
@@ -57,7 +59,8 @@ def whole_folder(path: Path, *, replace: bool = False, private: bool = False) ->
             raise SetupError(f"{path} holds other files. Give --out a new or empty folder.")
 
     check()
-    with _draft_of(path) as draft:
+    with drafts_in(path.parent) as drafts:
+        draft = drafts / path.name
         make_private_folder(draft) if private else draft.mkdir()
         yield draft
         check()  # another command may have been quicker
@@ -72,7 +75,19 @@ def whole_folder(path: Path, *, replace: bool = False, private: bool = False) ->
 
 
 @contextlib.contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT_PREFIX) as folder:
-        yield Path(folder) / path.name
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """A place for unfinished files, which goes with the block. If that is killed, the next one here removes it."""
+    from filelock import FileLock  # slow to import, and most commands start without it
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for other in (work.parent for work in folder.glob(f"{DRAFT_PREFIX}*/{_WORK}") if not work.parent.is_symlink()):
+        with contextlib.suppress(OSError):  # it is still locked, or another user's
+            with FileLock(other / _LOCK, timeout=0):
+                pass
+            shutil.rmtree(other, ignore_errors=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT_PREFIX, ignore_cleanup_errors=True) as own,
+        FileLock(Path(own, _LOCK), thread_local=False),
+    ):
+        (work := Path(own, _WORK)).mkdir()
+        yield work

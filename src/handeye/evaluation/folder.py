@@ -3,7 +3,6 @@
 import contextlib
 import json
 import secrets
-import shutil
 from collections.abc import Container, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -59,8 +58,6 @@ def claim(folder: Path, manifest: dict[str, Any], job: str = "an evaluation") ->
             raise SetupError(f"{path} is damaged.") from None
         if changed := "; ".join(changes(stored, wanted)):
             raise SetupError(f"{folder} holds {job} with other settings: {changed}. Give another --out.")
-        for draft in folder.glob(f"{DRAFT_PREFIX}*"):  # left by a kill, and perhaps as large as a model
-            shutil.rmtree(draft, ignore_errors=True)
         try:
             yield
         except SetupError:

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -15,7 +14,7 @@ import httpx2
 import platformdirs
 
 from handeye.core.errors import SetupError
-from handeye.core.files import DRAFT_PREFIX
+from handeye.core.files import drafts_in
 
 STALL_SECONDS = 60
 
@@ -48,9 +47,8 @@ class Pinned:
         if copy:
             return f"Your own copy: {self.find(copy)}"
         if not self._path.exists():
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._path.parent, prefix=DRAFT_PREFIX) as drafts:
-                draft = Path(drafts) / "download"
+            with drafts_in(self._path.parent) as drafts:
+                draft = drafts / "download"
                 found = await _download(self.url, draft)
                 if self.keep:
                     draft, found = await asyncio.to_thread(self._unpack, draft)

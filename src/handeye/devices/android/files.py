@@ -2,7 +2,6 @@
 
 import posixpath
 import shlex
-import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -10,7 +9,7 @@ from urllib.parse import quote
 from pydantic import JsonValue
 
 from handeye.core.errors import ActionFailed
-from handeye.core.files import DRAFT_PREFIX
+from handeye.core.files import drafts_in
 from handeye.core.protocols import Effect
 from handeye.core.situation import ToolSpec
 from handeye.core.wording import quoted
@@ -53,8 +52,8 @@ async def pull(adb: Adb, path: str, workspace: Path) -> Path:
     source = _in_storage(path)
     if (await adb.read(f"test -f {shlex.quote(source)}")).status:
         raise ActionFailed(f"There is no file {quoted(path)} on the phone.")
-    with tempfile.TemporaryDirectory(dir=workspace, prefix=DRAFT_PREFIX) as folder:
-        draft = Path(folder).absolute() / "file"
+    with drafts_in(workspace) as drafts:
+        draft = drafts.absolute() / "file"
         await adb.copy("pull", source, str(draft))
         paths = (workspace / name for name in candidate_names(posixpath.basename(source)))
         return draft.rename(next(each for each in paths if not (each.is_symlink() or each.exists())))
