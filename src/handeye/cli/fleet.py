@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="See and repair the machines that tasks lease.")
 
+_REPAIR = "Start machines that are down, check all their parts, and release those that pass from quarantine."
+
 Names = Annotated[list[str] | None, typer.Argument(metavar="[MACHINE]...", help="Default: all.", show_default=False)]
 Inventory = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: your own.", show_default=False)]
 SuiteName = Annotated[
@@ -34,32 +36,20 @@ def show(
         raise typer.BadParameter(f"Put the options after `{context.invoked_subcommand}`.")
 
 
-@app.command(cls=Command)
-def repair(
+@app.command("stop", cls=Command, help="Run the machines' stop commands.")
+@app.command("repair", cls=Command, help=_REPAIR)
+def tend(
+    context: typer.Context,
     names: Names = None,
     inventory: Inventory = None,
     suite: SuiteName = None,
     ray: Ray = None,
     as_json: options.Json = False,
 ) -> None:
-    """Start machines that are down, check all their parts, and release those that pass from quarantine."""
     from handeye.fleet import upkeep
 
-    _carry_out(lambda opened: upkeep.repair(names or (), inventory, opened, ray), inventory, suite, as_json)
-
-
-@app.command(cls=Command)
-def stop(
-    names: Names = None,
-    inventory: Inventory = None,
-    suite: SuiteName = None,
-    ray: Ray = None,
-    as_json: options.Json = False,
-) -> None:
-    """Run the machines' stop commands."""
-    from handeye.fleet import upkeep
-
-    _carry_out(lambda opened: upkeep.stop(names or (), inventory, opened, ray), inventory, suite, as_json)
+    work = upkeep.stop if context.command.name == "stop" else upkeep.repair
+    _carry_out(lambda opened: work(names or (), inventory, opened, ray), inventory, suite, as_json)
 
 
 def _carry_out(

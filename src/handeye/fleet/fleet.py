@@ -19,7 +19,7 @@ from handeye.core.trajectory import Task, Verdict
 from handeye.fleet.calls import Lost
 from handeye.fleet.cluster import Cluster
 from handeye.fleet.inventory import machines_of
-from handeye.fleet.job import can_be_opened_again
+from handeye.fleet.job import Lineup, can_be_opened_again
 from handeye.fleet.keeper import Fault, Keeper
 from handeye.fleet.leases import NothingHealthy, Offer
 from handeye.fleet.players import Players
@@ -85,9 +85,9 @@ class Fleet:
             if role in given or not can_be_opened_again(each, on_ray=bool(ray))
         }
         functions = [each if isinstance(each, Tool) else Tool(each) for each in _functions(options.get("tools"))]
+        lineup = Lineup(name, self.suite, self.agent, models, {each.spec.name: each for each in functions}, digest)
         cluster = Cluster(ray, one_of) if ray else None
-        where: dict[str, Any] = {"parallel": parallel, "workers": workers, "cluster": cluster}
-        self._players = Players(name, self.suite, self.agent, models, functions, digest, **where)
+        self._players = Players(lineup, parallel=parallel, workers=workers, cluster=cluster)
         self._cleanup.push_async_callback(self._players.close)
         self._room = asyncio.Semaphore(parallel)
         self._suspects = asyncio.Lock()

@@ -28,6 +28,18 @@ SENT_ALONG = ("system_prompt", "apps", "tools", "answer_schema", "app_notes")  #
 
 
 @dataclass(frozen=True)
+class Lineup:
+    """A job as the coordinator has it."""
+
+    name: str  # of the suite
+    suite: Suite
+    agent: Agent
+    models: Mapping[str, Model]  # by role, those that exist only here, so that workers' calls of them are forwarded
+    tools: Mapping[str, Tool]  # the same, by name
+    digest: Digest | None
+
+
+@dataclass(frozen=True)
 class Job:
     suite: str
     fingerprint: str
@@ -40,17 +52,8 @@ class Job:
     digest: Digest | None
 
     @classmethod
-    def of(
-        cls,
-        name: str,
-        suite: Suite,
-        agent: Agent,
-        models: Mapping[str, Model],
-        tools: list[Tool],
-        digest: Digest | None,
-        *,
-        on_ray: bool,
-    ) -> Self:
+    def of(cls, lineup: Lineup, *, on_ray: bool) -> Self:
+        agent, tools = lineup.agent, lineup.tools.values()
         settings = dict(agent.settings)
         if on_ray and (needy := [tool.spec.name for tool in tools if tool.takes_workspace]):
             raise SetupError(f"The tool {needy[0]} takes the workspace, which is on another node. Give it as a file.")
@@ -60,15 +63,15 @@ class Job:
             settings["system_prompt"] = Path("system-prompt.txt")
             files[settings["system_prompt"]] = {Path(): read_prompt(agent.settings.system_prompt).encode()}
         return cls(
-            suite=name,
-            fingerprint=fingerprint(suite),
+            suite=lineup.name,
+            fingerprint=fingerprint(lineup.suite),
             settings=settings | {"runs_dir": agent.settings.runs_dir.resolve()},
             recorded=agent.conditions.settings,
             folder=Path.cwd(),
-            models={role: (settings[role], runs_here(model)) for role, model in models.items()},
+            models={role: (settings[role], runs_here(model)) for role, model in lineup.models.items()},
             tools=tuple(tool.spec for tool in tools),
             files=files,
-            digest=digest,
+            digest=lineup.digest,
         )
 
     def settings_in(self, scratch: Path) -> dict[str, Any]:

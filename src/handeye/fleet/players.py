@@ -13,12 +13,11 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from handeye.assembly.agent import Agent
 from handeye.core.errors import DeviceError, SetupError
 from handeye.core.files import make_private_folder
 from handeye.core.messages import Reply, Request
-from handeye.core.protocols import Effect, Model
-from handeye.core.suites import Place, Suite
+from handeye.core.protocols import Effect
+from handeye.core.suites import Place
 from handeye.core.trajectory import Task
 from handeye.fleet import processes
 from handeye.fleet.calls import Lost, Methods, Peer
@@ -26,13 +25,12 @@ from handeye.fleet.chores import Chore, do_chore
 from handeye.fleet.cluster import Cluster
 from handeye.fleet.crew import Crew
 from handeye.fleet.inventory import Machine
-from handeye.fleet.job import Job, write_files
+from handeye.fleet.job import Job, Lineup, write_files
 from handeye.fleet.leases import Offer
-from handeye.fleet.rollouts import Digest, Rollout, roll_out
+from handeye.fleet.rollouts import Rollout, roll_out
 from handeye.fleet.worker import Played
 from handeye.runs.events import IMAGES_FOLDER
 from handeye.runs.reader import load_run
-from handeye.tools.functions import Tool
 
 # Left to itself, a job starts in this process, and gets workers once it has shown that it is worth their start.
 CROWD = 32  # episodes at once
@@ -45,24 +43,8 @@ Examine = Callable[[Offer], Awaitable[str]]
 
 
 class Players:
-    """`models`, by role, and `tools` exist only here, so workers' calls of them are forwarded."""
-
-    def __init__(
-        self,
-        name: str,
-        suite: Suite,
-        agent: Agent,
-        models: Mapping[str, Model],
-        tools: list[Tool],
-        digest: Digest | None,
-        *,
-        parallel: int,
-        workers: int | None,
-        cluster: Cluster | None,
-    ) -> None:
-        self._suite, self._agent, self._models, self._digest = suite, agent, models, digest
-        self._tools = {tool.spec.name: tool for tool in tools}
-        self._job = functools.partial(Job.of, name, suite, agent, models, tools, digest, on_ray=bool(cluster))
+    def __init__(self, lineup: Lineup, *, parallel: int, workers: int | None, cluster: Cluster | None) -> None:
+        self._lineup = lineup
         self._parallel, self._workers = parallel, workers
         self._cluster = cluster
         self._crew: Crew | None = None
@@ -82,6 +64,7 @@ class Players:
 
     async def play(self, task: Task, max_steps: int, offer: Offer | None, examine: Examine | None) -> Rollout:
         """Raises `Lost` if the worker dies, and `DeviceError` if the machine's node has none."""
+        agent, suite, digest = self._lineup.agent, self._lineup.suite, self._lineup.digest
         place, seconds = (offer.place, offer.machine.lease_seconds) if offer else (None, math.inf)
         examiner = functools.partial(examine, offer) if offer and examine else None
         async with contextlib.AsyncExitStack() as cleanup:
@@ -93,31 +76,25 @@ class Players:
                 self._playing_here += 1
                 try:
                     rollout = await roll_out(
-                        self._agent,
-                        self._suite,
-                        task,
-                        place,
-                        max_steps=max_steps,
-                        lease_seconds=seconds,
-                        examine=examiner,
+                        agent, suite, task, place, max_steps=max_steps, lease_seconds=seconds, examine=examiner
                     )
                 finally:
                     self._playing_here -= 1
-                return rollout.digested(self._digest)
+                return rollout.digested(digest)
             number = next(self._numbers)
             if examiner:
                 self._examiners[number] = examiner
                 cleanup.callback(self._examiners.pop, number)
             played: Played = await peer.call("play", number, task, place, max_steps, seconds)
-        path = self._agent.settings.runs_dir / played.run
+        path = agent.settings.runs_dir / played.run
         if played.files:
             _receive(path, played.files)
-        return replace(played.rollout, trajectory=load_run(path)) if played.run and not self._digest else played.rollout
+        return replace(played.rollout, trajectory=load_run(path)) if played.run and not digest else played.rollout
 
     async def do_chore(self, machine: Machine, chore: Chore, place: Place, name: str) -> None:
         if self._is_on_a_node(machine):
             return await chore_on_node(await self._open_crew(), machine, chore, place, name)
-        return await do_chore(self._suite, machine, chore, place, name)
+        return await do_chore(self._lineup.suite, machine, chore, place, name)
 
     def _is_on_a_node(self, machine: Machine) -> bool:
         return bool(self._cluster and machine.resource)
@@ -128,7 +105,7 @@ class Players:
     async def _open_crew(self) -> Crew:
         async with self._joining:
             if not self._crew:
-                job = self._job()
+                job = Job.of(self._lineup, on_ray=bool(self._cluster))
                 if self._cluster:
                     await self._cluster.connect()
                 methods: Methods = {"complete": self._complete, "use": self._use, "examine": self._examine}
@@ -163,10 +140,10 @@ class Players:
         return is_big and min(self._parallel, processes.room_for_workers()) > 1
 
     async def _complete(self, role: str, request: Request) -> Reply:
-        return await self._models[role].complete(request)
+        return await self._lineup.models[role].complete(request)
 
     async def _use(self, name: str, arguments: dict[str, JsonValue], workspace: Path) -> Effect:
-        return await self._tools[name].run(arguments, workspace)
+        return await self._lineup.tools[name].run(arguments, workspace)
 
     async def _examine(self, number: int) -> str:
         return await self._examiners[number]()

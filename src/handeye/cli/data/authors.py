@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from handeye.cli import options
+from handeye.cli.data.jobs import Count
 from handeye.cli.options import option
 
 _MODELS = "PROVIDER:NAME for openai, anthropic, gemini, dashscope or ollama; a hub id or folder to run here; or relay."
@@ -14,6 +15,9 @@ Runs = Annotated[Path, typer.Argument(metavar="SET", help="A data set of traject
 Pointers = Annotated[Path, typer.Argument(metavar="SET", help="A data set for grounding.", show_default=False)]
 Folder = Annotated[Path, option("Output", "The job's folder. The same one resumes.", metavar="DIR")]
 AlwaysAsk = Annotated[bool | None, option("Job", "Ask the model even about the sandbox.", "--always-ask")]
+
+
+def on_runs(source: Runs, count: Count = None, always_ask: AlwaysAsk = None) -> None: ...
 
 
 def model(

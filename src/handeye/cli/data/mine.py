@@ -8,13 +8,8 @@ from handeye.cli import groups
 from handeye.cli.data import authors, jobs
 
 
-@groups.adding(authors.model, jobs.job)
-def command(
-    context: typer.Context,
-    source: authors.Runs,
-    count: jobs.Count = None,
-    always_ask: authors.AlwaysAsk = None,
-) -> None:
+@groups.adding(authors.on_runs, authors.model, jobs.job)
+def command(context: typer.Context) -> None:
     """Take grounding pairs from the presses in trajectories."""
 
     def stage() -> Any:
