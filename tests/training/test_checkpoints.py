@@ -93,6 +93,14 @@ def test_an_export_keeps_the_decoders_number_format_and_merges_over_a_base_that_
     assert {each.dtype for each in merged.values()} == {torch.bfloat16}
 
 
+def test_an_export_to_bfloat16_keeps_what_float32_training_changed(folder, tmp_path):
+    change(folder / "config.json", dtype="bfloat16")
+    trainer = Trainer(Sft.read(**QUICK, model=str(folder), data="any"))
+    trainer.write({name: torch.full_like(each, 1.001) for name, each in trainer.weights().items()}, tmp_path / "out")
+    written = torch.cat([each.flatten() for each in load_file(tmp_path / "out/model.safetensors").values()])
+    assert (written.dtype, written.double().mean()) == (torch.bfloat16, pytest.approx(1.001, abs=2e-4))
+
+
 def test_a_recipe_prompts_as_a_run_would_and_stores_no_password(folder, tmp_path, monkeypatch):
     (folder / CARD_FILE).write_text('{"dialect": "handeye", "context_tokens": 9000, "max_images": 3}')
     (prompt := tmp_path / "prompt.txt").write_text("Be quick.")

@@ -11,10 +11,11 @@ from handeye.core.situation import Situation
 from handeye.core.trajectory import Decision, Task
 from handeye.training.action_rewards import action_reward
 from handeye.training.curriculum import PROBE_SIZE, Curriculum
+from handeye.training.exporting import LORA_SCALE, folded
 from handeye.training.groups import advantages, mixed_draw, repeated_share
 from handeye.training.merging import combined, shares_of
 from handeye.training.objectives import Tokens, clipped_gain, divergence, policy_gradient, rate_share
-from handeye.training.packing import Packed, Turn, pack, passes
+from handeye.training.packing import Packed, Turn, pack, passes, shared_rows
 from handeye.training.recipes import ActionWeights
 from schooling import OFFER, screen, step
 
@@ -123,6 +124,28 @@ def test_passes_hold_every_sequence_within_their_limit(lengths):
 def test_copies_share_a_pass_until_their_trained_tokens_fill_it():
     copies = [Packed(ids=(number % 2,) * 30, trained=list(range(20, 30))) for number in range(12)]
     assert [len(batch) for batch in passes(copies, 40)] == [4, 2, 4, 2]
+
+
+def test_copies_share_a_row_unless_their_images_differ():
+    one, other = ((screen(shade).frame,) for shade in (1, 2))
+    batch = [each for frames in (one, other, one) for each in pack([Turn((1, 2), frames, (3,))])]
+    assert shared_rows(batch) == (batch[:2], [0, 1, 0])
+
+
+def test_a_small_lora_outlasts_being_folded_into_bfloat16():
+    torch.manual_seed(0)
+    base, up, down = (0.03 * torch.randn(512, 512)).bfloat16(), 1e-4 * torch.randn(512, 16), 0.01 * torch.randn(16, 512)
+    state = {"a.base_layer.weight": base, "a.lora_B.default.weight": up, "a.lora_A.default.weight": down}
+    learnt, kept = LORA_SCALE * up @ down, folded(state)["a.weight"].float() - base
+    assert (kept * learnt).sum() / learnt.square().sum() == pytest.approx(1, abs=0.05)
+    assert torch.equal(folded(state)["a.weight"], folded(state)["a.weight"])
+    assert torch.equal(folded(state | {"a.lora_B.default.weight": 0 * up})["a.weight"], base)
+
+
+def test_an_average_in_bfloat16_keeps_its_share_of_one_experts_least_change():
+    base = torch.ones(10_000, dtype=torch.bfloat16)
+    merged = combined([base + 2**-7, base, base, base], [0.25] * 4)
+    assert (merged.float().mean() - 1) * 2**7 == pytest.approx(0.25, abs=0.02)
 
 
 def test_averages_and_task_vectors():

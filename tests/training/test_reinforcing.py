@@ -1,22 +1,25 @@
 """A model that calls a coin at random, and a suite in which only heads is right."""
 
 import asyncio
+import shutil
 from statistics import fmean
 
 import pytest
 
 from handeye.core.actions import Finish
-from handeye.core.errors import DeviceError
+from handeye.core.errors import DeviceError, SetupError
 from handeye.core.observation import Observation
 from handeye.core.situation import DeviceInfo, Offer
 from handeye.core.trajectory import Decision, Task, Verdict
 from handeye.data.samples import Choice, Demonstration
 from handeye.fleet import Fleet
 from handeye.fleet.rollouts import Rollout
+from handeye.flywheel.recipe import Flywheel
 from handeye.sandbox.tasks.templates import TEMPLATES
 from handeye.training import groups, online
 from handeye.training.action_rl import train_action_rl
 from handeye.training.online import grounds_of, train_online
+from handeye.training.own_reward import OwnReward
 from handeye.training.recipes import ActionRl, Online, Sft
 from handeye.training.sft import train_sft
 from schooling import QUICK, curve, step, stored
@@ -27,6 +30,8 @@ CALL = {
     "max_steps": 1,
 }
 NOTHING = Observation(device="none")
+DUE = Decision(actions=(Finish(status="success", answer="T"),))
+TAILS = Choice(id="0", error="confusable", steps=(), observation=NOTHING, expected=DUE, **CALL)
 
 
 @pytest.fixture(scope="module")
@@ -152,13 +157,49 @@ def test_no_path_through_a_test_template_is_played(recipe, tmp_path, monkeypatch
 
 
 def test_action_rl_raises_the_reward_and_resumes_to_the_same_numbers(guesser, tmp_path):
-    expected = Decision(actions=(Finish(status="success", answer="T"),))
-    choice = Choice(id="0", error="confusable", steps=(), observation=NOTHING, expected=expected, **CALL)
     sizes = {"cool_down": 0.5, "updates": 5, "groups": 1, "group_size": 12, "reply_tokens": 30, "save_seconds": 0}
-    recipe = ActionRl.read(**QUICK, **sizes, model=guesser, data=stored(tmp_path / "data", [choice]))
+    recipe = ActionRl.read(**QUICK, **sizes, model=guesser, data=stored(tmp_path / "data", [TAILS]))
     rewards = curve(train_action_rl(recipe, tmp_path / "whole").parent, "reward_confusable")
     assert rewards[0] < 0.65 < 0.85 < rewards[-1]
     with pytest.raises(ZeroDivisionError):
         train_action_rl(recipe, tmp_path / "cut", lambda done, _: 1 / (done < 0.5))
     resumed = train_action_rl(recipe, tmp_path / "cut")
     assert (resumed / "model.safetensors").read_bytes() == (tmp_path / "whole/model/model.safetensors").read_bytes()
+
+
+def test_action_rl_follows_a_reward_from_the_users_own_file(guesser, tmp_path):
+    (folder := tmp_path / "my recipes").mkdir()
+    (folder / "mine.py").write_text("def contrary(usual, expected, decision):\n    return 10 - usual")
+    (folder / "recipe.toml").write_text('reward_function = "mine.py:contrary"')
+    sizes = {"updates": 3, "groups": 1, "group_size": 12, "reply_tokens": 30}
+    data = stored(tmp_path / "data", [TAILS])
+    recipe = ActionRl.read(folder / "recipe.toml", **QUICK, **sizes, model=guesser, data=data)
+    rewards = curve(train_action_rl(recipe, tmp_path / "run").parent, "reward")
+    assert 9 < rewards[0] < rewards[-1]
+    (folder / "mine.py").write_text("def contrary():\n    return 0")
+    with pytest.raises(SetupError, match="reward_file was"):
+        train_action_rl(recipe, tmp_path / "run")
+
+
+async def test_the_example_reward_is_found_from_a_flywheels_recipe(tmp_path, request):
+    shutil.copy(request.config.rootpath / "examples/plugin/handeye_lamps/step_reward.py", tmp_path)
+    (tmp_path / "wheel.toml").write_text('[action_rl]\nreward_function = "step_reward.py:strict"')
+    wheel = Flywheel.read(tmp_path / "wheel.toml", model="starter", suite="starter")
+    own = OwnReward.of(wheel.training(ActionRl, "starter", data="any"))
+    assert [await own.score(decision=each, expected=DUE, reply="x") for each in (DUE, None)] == [0.999, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("mine.py", "as FILE.py:FUNCTION"),
+        ("mine.py:absent", "has no function absent"),
+        ("mine.py:silent", "a finite number, not None"),
+        ("mine.py:endless", "a finite number, not inf"),
+        ("mine.py:needy", "takes answer, but there are only: usual"),
+    ],
+)
+async def test_a_wrong_reward_function_is_named(tmp_path, name, cause):
+    (tmp_path / "mine.py").write_text("silent, endless, needy = lambda: None, lambda: 1e999, lambda answer: 1")
+    with pytest.raises(SetupError, match=cause):
+        await OwnReward(tmp_path / name).score(usual=1)

@@ -19,6 +19,7 @@ from handeye.training.job import Watcher
 from handeye.training.lessons import Lessons
 from handeye.training.objectives import imitation
 from handeye.training.online import train_online
+from handeye.training.own_reward import OwnReward
 from handeye.training.recipes import ActionRl, Online, Sft
 from handeye.training.sft import held_out_of, train_sft
 from handeye.training.trainer import Trainer
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 def check_training(recipe: Flywheel) -> None:
     """Before hours are spent on an evaluation."""
     recipe.training(Sft, recipe.model, data="data")
-    recipe.training(ActionRl, recipe.model, data="data")
+    OwnReward.of(recipe.training(ActionRl, recipe.model, data="data"))
     recipe.training(Online, recipe.model, suite=recipe.suite)
 
 

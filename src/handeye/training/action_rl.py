@@ -1,9 +1,9 @@
 """Action RL: groups of single steps, at the places where models tend to go wrong."""
 
 import asyncio
-import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -21,6 +21,7 @@ from handeye.training.action_rewards import action_reward
 from handeye.training.groups import advantages
 from handeye.training.job import MODEL_FOLDER, Watcher, claimed
 from handeye.training.mixing import drawn, sources_of
+from handeye.training.own_reward import OwnReward
 from handeye.training.packing import pack
 from handeye.training.recipes import ActionRl
 from handeye.training.reinforcing import Round, reinforce, turns_of
@@ -32,13 +33,15 @@ class Choices:
     recipe: ActionRl
     sources: Sequence[Source]
     model: Model
+    own: OwnReward | None
     state: Any = None
 
     async def round(self, number: int) -> Round:
         recipe, sampled = self.recipe, Round()
         samples = drawn(self.sources, str(recipe.seed), number * recipe.groups, (number + 1) * recipe.groups)
         choices = [sample for sample in samples if isinstance(sample, Choice)]
-        groups = await asyncio.gather(*(attempts(each, self.model, recipe, recipe.group_size) for each in choices))
+        tries = (attempts(each, self.model, recipe, recipe.group_size, self.own) for each in choices)
+        groups = await asyncio.gather(*tries)
         by_name: dict[str, list[float]] = defaultdict(list)
         for choice, (request, replies, rewards) in zip(choices, groups, strict=True):
             gains = advantages(rewards)
@@ -57,7 +60,7 @@ class Choices:
 
 
 async def attempts(
-    choice: Choice, model: Model, recipe: ActionRl, count: int
+    choice: Choice, model: Model, recipe: ActionRl, count: int, own: OwnReward | None = None
 ) -> tuple[Request, list[Reply], list[float]]:
     """The request for a choice, that many replies to it, and their rewards."""
     dialect = recipe.open_dialect()
@@ -67,21 +70,25 @@ async def attempts(
         sampling = request.sampling.model_copy(update={"max_tokens": recipe.reply_tokens})
         request = request.model_copy(update={"sampling": sampling})
 
-    def reward(reply: Reply) -> float:
+    async def reward(reply: Reply) -> float:
         try:
             decision = dialect.parse(whole_text(reply), situation, request)
         except MalformedReply:
             decision = None
-        return action_reward(decision, choice.expected, situation, recipe.reward)
+        usual = action_reward(decision, choice.expected, situation, recipe.reward)
+        step = {"decision": decision, "expected": choice.expected, "situation": situation, "reply": reply.text}
+        return await own.score(**step, usual=usual) if own else usual
 
     replies = await asyncio.gather(*(model.complete(request) for _ in range(count)))
-    return request, replies, list(map(reward, replies))
+    return request, replies, await asyncio.gather(*map(reward, replies))
 
 
 def train_action_rl(recipe: ActionRl, out: str | Path, watcher: Watcher | None = None) -> Path:
     """Returns the model's folder. The same `out` goes on from its newest checkpoint."""
     path, sources = user_path(out).resolve(), sources_of(recipe.data, ["choice"])
-    with claimed(path, recipe, {"sets": [source.data.fingerprint for source in sources]}):
+    own = OwnReward.of(recipe)
+    inputs = {"sets": [source.data.fingerprint for source in sources], "reward_file": own and own.fingerprint}
+    with claimed(path, recipe, inputs):
         if not (path / MODEL_FOLDER).exists():
-            reinforce(recipe, path, lambda model, _: contextlib.nullcontext(Choices(recipe, sources, model)), watcher)
+            reinforce(recipe, path, lambda model, _: nullcontext(Choices(recipe, sources, model, own)), watcher)
     return path / MODEL_FOLDER

@@ -10,6 +10,7 @@ from huggingface_hub import snapshot_download
 
 from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, Card
+from handeye.training.rounding import rounded
 
 # The tokenizer, the processors and the chat template. They are copied, so that nothing is lost in a round trip.
 SIDE_FILES = ("*token*.json", "*process*.json", "chat_template.*", "vocab.json", "merges.txt", "tokenizer.model")
@@ -30,7 +31,7 @@ def folded(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         layer = name.removesuffix(".base_layer.weight")
         if layer != name:
             up, down = (state[f"{layer}.lora_{side}.default.weight"].float() for side in "BA")
-            weight = (weight.float() + LORA_SCALE * up @ down).to(weight.dtype)
+            weight = rounded(weight.float() + LORA_SCALE * up @ down, weight.dtype)
         plain[name.removeprefix("base_model.model.").replace(".base_layer.", ".")] = weight
     return plain
 
@@ -41,15 +42,17 @@ def copy_files(model: str, folder: Path, *patterns: str) -> None:
         shutil.copyfile(file, folder / file.name)
 
 
-def export(model: Any, weights: Mapping[str, torch.Tensor], source: str, card: Card, path: Path) -> None:
+def export(
+    model: Any, weights: Mapping[str, torch.Tensor], source: str, card: Card, path: Path, arithmetic: torch.dtype
+) -> None:
     """`model` gives the shape, and `source` the tokenizer and the number format."""
     config = type(model.config).from_pretrained(source)
     dtype = config.dtype or config.get_text_config().dtype or torch.float32  # Qwen3-VL names only its decoder's
     # Tied weights must stay one tensor, or become one again after they were gathered from shards.
     weights = {name: weights[model.all_tied_weights_keys.get(name, name)] for name in weights}
-    cast = {
-        weight.data_ptr(): weight.to(dtype) if weight.is_floating_point() else weight for weight in weights.values()
-    }
+    # Training in that format has already seen each weight as its nearest number.
+    convert = torch.Tensor.to if arithmetic == dtype else rounded
+    cast = {each.data_ptr(): convert(each, dtype) if each.is_floating_point() else each for each in weights.values()}
     with whole_folder(path, replace=True) as draft:
         model.save_pretrained(draft, state_dict={name: cast[weight.data_ptr()] for name, weight in weights.items()})
         copy_files(source, draft, "config.json", *SIDE_FILES)

@@ -15,6 +15,7 @@ from handeye.core.errors import SetupError
 from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, located, recorded_settings
 from handeye.training.exporting import SIDE_FILES, copy_files, folder_of
+from handeye.training.rounding import rounded
 
 _WEIGHTS = "model*.safetensors"
 _INDEX = "model.safetensors.index.json"
@@ -26,7 +27,7 @@ def combined(tensors: Sequence[torch.Tensor], shares: Sequence[float]) -> torch.
     total = torch.zeros_like(tensors[0], dtype=torch.float32)
     for tensor, share in zip(tensors, shares, strict=True):
         total.add_(tensor, alpha=share)
-    return total.to(tensors[0].dtype)
+    return rounded(total, tensors[0].dtype)
 
 
 def shares_of(weights: Sequence[float], *, over_base: bool) -> list[float]:

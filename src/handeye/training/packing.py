@@ -25,9 +25,9 @@ class Packed:
     turns: int = 0
 
     @property
-    def content(self) -> tuple[tuple[int, ...], tuple[Frame, ...]]:
+    def content(self) -> tuple[Sequence[int], tuple[Frame, ...]]:
         """All that a forward pass sees."""
-        return tuple(self.ids), self.frames
+        return self.ids, self.frames
 
     def leads_to(self, turn: Turn) -> bool:
         # Different images have the same ids.
@@ -58,7 +58,7 @@ def passes(sequences: Sequence[Packed], tokens: int) -> list[list[Packed]]:
     """
     batches: list[list[Packed]] = []
     rows = trained = 0
-    for sequence in sorted(sequences, key=lambda each: (-len(each.ids), hash(tuple(each.ids)))):
+    for sequence in sorted(sequences, key=lambda each: (-len(each.ids), each.ids)):
         rows += not batches or sequence.content != batches[-1][-1].content
         trained += len(sequence.trained)
         if not batches or trained > tokens or (rows > 1 and rows * len(batches[-1][0].ids) > tokens):
@@ -66,3 +66,11 @@ def passes(sequences: Sequence[Packed], tokens: int) -> list[list[Packed]]:
             rows, trained = 1, len(sequence.trained)
         batches[-1].append(sequence)
     return batches
+
+
+def shared_rows(batch: Sequence[Packed]) -> tuple[list[Packed], list[int]]:
+    """The sequences that differ in their content, and for each member of the batch its place among them."""
+    contents = [each.content for each in batch]
+    firsts = [contents.index(content) for content in contents]
+    distinct = sorted(set(firsts))
+    return [batch[first] for first in distinct], [distinct.index(first) for first in firsts]

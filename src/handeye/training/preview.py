@@ -10,6 +10,7 @@ from handeye.models.weights import load_prompter
 from handeye.training.lessons import Lessons
 from handeye.training.mixing import drawn, sources_of
 from handeye.training.online import grounds_of
+from handeye.training.own_reward import OwnReward
 from handeye.training.recipes import ActionRl, Online, Recipe, Sft
 from handeye.training.sft import pools_of
 
@@ -29,6 +30,7 @@ def preview(recipe: Recipe) -> Preview:
             pools = pools_of(recipe)
             sources, facts = pools[-1].sources, [f"{sum(pool.stop - pool.start for pool in pools):,} samples in all."]
         case ActionRl():
+            OwnReward.of(recipe)
             sources = sources_of(recipe.data, ["choice"])
             facts = ["The loss is on the sampled replies, which stand where the expected one is marked here."]
         case Online():

@@ -210,6 +210,7 @@ class ActionRl(Reinforcement):
 
     data: Mix
     reward: ActionWeights = ActionWeights()
+    reward_function: UserPath | None = None  # FILE.py:FUNCTION
     entropy: Weight = 0.001
     staleness: Annotated[int, Field(ge=0, le=8)] = 0
 
@@ -267,7 +268,9 @@ def _located(folder: Path, values: Mapping[str, Any]) -> dict[str, Any]:
                 return {beside(path): weight for path, weight in _weighted(value).items()}
             case "stage":
                 return [_located(folder, each) if isinstance(each, dict) else each for each in listed(value)]
-            case "held_out" | "inventory":
+            case "sft" | "action_rl" | "online" if isinstance(value, dict):
+                return _located(folder, to_jsonable_python(paths_from(folder, value)))
+            case "held_out" | "inventory" | "reward_function":
                 return beside(value)
             case "model":
                 return value if value == "starter" else beside(value, if_there=True)

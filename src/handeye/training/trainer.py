@@ -21,7 +21,7 @@ from handeye.models.cards import located
 from handeye.models.weights import fastest_dtype, load_prompter, load_weights
 from handeye.training.exporting import LORA_SCALE, export, folded
 from handeye.training.objectives import Objective, Tokens, rate_share
-from handeye.training.packing import Packed, passes
+from handeye.training.packing import Packed, passes, shared_rows
 from handeye.training.recipes import Recipe
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ class Trainer:
 
     def write(self, weights: dict[str, torch.Tensor], path: Path) -> None:
         """As a plain model's folder. The other processes take no part."""
-        export(self._base, weights, self._source, self.recipe.card, path)
+        export(self._base, weights, self._source, self.recipe.card, path, self._dtype)
 
     def save(self, folder: Path) -> None:
         self._accelerator.save_state(str(folder), safe_serialization=False)
@@ -131,12 +131,11 @@ class Trainer:
 
     def _tokens(self, batch: Sequence[Packed]) -> Tokens:
         device = self._accelerator.device
-        distinct = {each.content: each for each in batch}
-        inputs = self.prompter.tensors(list(distinct.values()), "right").to(device)
+        distinct, row_of = shared_rows(batch)
+        inputs = self.prompter.tensors(distinct, "right").to(device)
         del inputs["attention_mask"]  # no token sees the padding after it, and attention is faster without one
         owners = torch.tensor([number for number, each in enumerate(batch) for _ in each.trained], device=device)
-        row_of = {content: row for row, content in enumerate(distinct)}
-        rows = torch.tensor([row_of[each.content] for each in batch], device=device)[owners]
+        rows = torch.tensor(row_of, device=device)[owners]
         places = torch.tensor([place for each in batch for place in each.trained], device=device)
         self._picked = rows, places - 1
         with torch.autocast(device.type, self._dtype, enabled=self._dtype != torch.float32):
