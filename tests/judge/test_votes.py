@@ -2,7 +2,7 @@ import pytest
 from pydantic import BaseModel
 
 from handeye import Scripted
-from handeye.core.actions import Click, Finish, Note, Shell
+from handeye.core.actions import AskUser, Click, Drag, Finish, Note, Shell
 from handeye.core.errors import ContextOverflow, ModelError, ModelRefused, ModelUnavailable
 from handeye.core.messages import ContextBudget, Message
 from handeye.core.trajectory import Verdict
@@ -71,6 +71,24 @@ async def test_the_judge_sees_evidence_and_criteria_but_no_verdict_and_none_of_t
     assert judgement.verdict.status == "passed"
     assert all(part in text for part in ("In euros.", 'cat sum" -> done: "42"', "claims success. Its answer: 41"))
     assert not any(part in text for part in ("TRUTH", "BOAST", "\nTask: pass it", "<|im_end|>"))
+
+
+async def test_the_actions_that_occur_are_explained_and_notes_leave_no_trace():
+    acts = Click(point=(1, 2), count=2), Drag(start=(1, 2), end=(3, 4), hold=True), Note(text="Seen.")
+    await judge(run_of(step(*acts), step(acts[-1])), model := Scripted([vote("passed")]), votes=1)
+    text = model.requests[0].messages[1].text
+    assert all(part in text for part in ("count=2", "2 is a double click", "hold=true", "With hold, press"))
+    assert "Step 2:\n- no action" in text
+    assert not any(part in text for part in ("note", "scroll"))
+
+
+async def test_the_users_answer_stays_when_the_steps_around_it_are_left_out():
+    steps = [step(CLICK, output="x" * 900)] * 200
+    steps[100] = step(AskUser(text="Which Ana?"), output="Ana Silva")
+    await judge(run_of(*steps), model := Scripted([vote("passed")]), votes=1, budget=ContextBudget(tokens=8000))
+    system, user = model.requests[0].messages
+    assert 'answers to "ask_user" come from the user' in system.text
+    assert 'the user answered: "Ana Silva"\n\n(Steps 102 to ' in user.text
 
 
 @pytest.mark.parametrize(("tokens", "images"), [(32_768, 12), (8000, 5), (4000, 1)])
