@@ -192,6 +192,7 @@ async def test_a_judges_advice_corrects_a_step_and_is_in_nothing_that_is_trained
     assert (await made(Import(runs=run.path), tmp_path / "a")).index.dropped == {"not verified": 1}
     votes = Scripted(['{"reason": "It is open.", "verdict": "passed"}'] * 3)
     (shown,) = await made(Import(runs=run.path, options={"judge": votes}), tmp_path / "b")
+    assert shown.provenance["verified_by"] == "model"
     assert shown.provenance["corrected"] == [0] and "ADVICE" not in repr(exchanges(shown, Handeye(), ContextBudget()))
 
 

@@ -39,6 +39,8 @@ async def keep(run: Trajectory, reviewer: Reviewer, *, judges_steps: bool, max_p
         "verified": passed if verdict else None,
         "corrected": [index for index, step in enumerate(steps) if "corrected" in step.decision.memo],
     }
+    if verdict and verdict.by_judge:
+        provenance["verified_by"] = "model"
     cut = truncate(run, unsolved, truth.problem, truth.moments) if unsolved and truth else None
     if cut:
         task, steps, unsolved = cut.task, cut.steps, cut.remainder
