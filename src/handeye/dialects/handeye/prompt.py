@@ -14,8 +14,8 @@ from handeye.dialects.schemas import Schema, arguments_schema, signature
 _ROLE = "You carry out the user's task step by step. After each reply, your calls are run and you see the result."
 _NATIVE_FORMAT = f"""\
 # Reply
-Reason briefly if it helps. Then write one line that starts with "Action:" and says what you do, and make 1 to \
-{MAX_BATCH} tool calls. Every reply needs a call; the user sees only what you give to "finish" or "ask_user"."""
+Write one line that starts with "Action:" and says what you do, and make 1 to {MAX_BATCH} tool calls. \
+Every reply needs a call; the user sees only what you give to "finish" or "ask_user"."""
 _FORMAT = f"""\
 # Reply
 Reason briefly if it helps. Then write one "Action:" line saying what you do, and 1 to {MAX_BATCH} calls. Example:"""
