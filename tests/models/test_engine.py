@@ -51,6 +51,10 @@ def test_qwen3_vl_takes_images_at_their_own_size(generate, tokenizer, ask, sign)
     assert ("cuda bfloat16" if torch.cuda.is_available() else "cpu") in reply.served_by
 
 
+def test_no_kernel_from_the_hub_replaces_a_layer(generate):
+    assert not generate.engine.model.use_kernels
+
+
 def test_logprobs_are_the_models_own_whatever_the_sampling(generate, tiny_qwen, ask):
     reply = generate(ask("Hi", temperature=0.05, top_k=5, seed=1, grammar=GRAMMAR))
     model = transformers.AutoModelForImageTextToText.from_pretrained(tiny_qwen)

@@ -27,9 +27,11 @@ def load_weights(name: str, dtype: torch.dtype, device_map: str | None = None) -
     if sys.stderr.isatty():
         enable_progress_bars()  # a download of gigabytes should show
     loader: Any = transformers.AutoModelForImageTextToText
+    # On a GPU, transformers would otherwise fetch kernels from the hub and run them, whatever the trust.
+    no_remote_code = {"trust_remote_code": False, "use_kernels": False}
     try:
         model, report = loader.from_pretrained(
-            name, dtype=dtype, device_map=device_map, trust_remote_code=False, output_loading_info=True
+            name, dtype=dtype, device_map=device_map, output_loading_info=True, **no_remote_code
         )
         if report["missing_keys"]:
             raise ValueError(f"its files lack weights such as {min(report['missing_keys'])}")
