@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from PIL import Image
 
 from dialects.dialect_samples import frame
 from handeye.core.frames import Frame
@@ -43,3 +46,14 @@ def test_a_mark_outlines_its_box_and_hides_none_of_it():
     assert image.getpixel((150, 140)) < 150
     assert image.getpixel((101, 86)) < 150
     assert image.crop((104, 104, 196, 136)).getextrema()[0] > 230
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_frame_of_odd_size_keeps_its_geometry_when_shrunk_far(kind):
+    image = Image.new("L", (1001, 801), "white")
+    image.paste(0, (901, 0, 1001, 801))
+    image.save(data := io.BytesIO(), kind)
+    small = Frame.from_bytes(data.getvalue()).resized(Size(100, 80))
+    assert small.mode == "RGB"
+    assert small.getpixel((89, 40))[0] > 200
+    assert small.getpixel((90, 40))[0] < 55

@@ -46,7 +46,7 @@ class Frame(Frozen):
     @classmethod
     def from_image(cls, image: Image.Image) -> Self:
         buffer = io.BytesIO()
-        image.convert("RGB").save(buffer, "JPEG", quality=JPEG_QUALITY)
+        _in_rgb(image).save(buffer, "JPEG", quality=JPEG_QUALITY)
         return cls.from_bytes(buffer.getvalue())
 
     @property
@@ -57,7 +57,12 @@ class Frame(Frozen):
         return self._source if isinstance(self._source, bytes) else self._source.read_bytes()
 
     def image(self) -> Image.Image:
-        return Image.open(io.BytesIO(self.read())).convert("RGB")
+        return _in_rgb(Image.open(io.BytesIO(self.read())))
+
+    def resized(self, size: Size) -> Image.Image:
+        image = Image.open(io.BytesIO(self.read()))
+        _, extent = image.draft("RGB", size) or (None, None)  # a JPEG far larger than that shrinks as it is decoded
+        return _in_rgb(image).resize(size, Image.Resampling.BICUBIC, extent)
 
     def save(self, folder: Path) -> None:
         """Write the image into `folder`, once, and let go of its bytes."""
@@ -71,3 +76,9 @@ class Frame(Frozen):
 
     def __hash__(self) -> int:
         return hash(self.hash)
+
+
+def _in_rgb(image: Image.Image) -> Image.Image:
+    """`convert` would copy one that is so already."""
+    image.load()
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -105,11 +105,12 @@ class Trajectory(Frozen):
     path: Path  # the run's folder
     started: datetime
     task: Task
-    settings: dict[str, JsonValue]
-    steps: tuple[Step, ...]
+    settings: dict[str, JsonValue] = Field(repr=False)
+    # Not in the repr, which would be megabytes, and which `asyncio.run` makes of its result.
+    steps: tuple[Step, ...] = Field(repr=False)
     # The step that the run ended in, if it ended in one: replies that were never usable, or a batch cut short.
-    unfinished: Step | None = None
-    last_observation: Observation | None = None
+    unfinished: Step | None = Field(default=None, repr=False)
+    last_observation: Observation | None = Field(default=None, repr=False)
     outcome: Outcome  # how the run ended, by the agent's own account; `verdict` is the check of it
     message: str = ""
     answer: JsonValue = None

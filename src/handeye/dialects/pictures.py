@@ -48,6 +48,8 @@ def at_most(frame: Frame, max_pixels: int) -> Picture:
     info=True,
 )
 def _encoded(picture: Picture) -> bytes:
+    if not picture.marks:
+        return Frame.from_image(picture.source.resized(picture.size)).read()
     image = picture.source.image()
     draw_marks(image, picture.marks)
     return Frame.from_image(image.resize(picture.size, Image.Resampling.BICUBIC)).read()
