@@ -57,12 +57,12 @@ class Adviser:
 
 
 def _story(situation: Situation, detail: Detail) -> str:
-    steps = summary(situation.steps, detail, "{}. ", " | ")
+    steps = summary(situation, detail, "{}. ", " | ")
     text = paragraphs(
         [f"Task: {situation.task.instruction}"],
         briefing(situation),
         ["Steps so far:", *steps] if steps else [],
-        remembered(situation.steps, detail),
+        remembered(situation, detail),
     )
     return f"{text}\n\n"
 

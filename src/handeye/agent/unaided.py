@@ -18,8 +18,8 @@ class UnaidedPolicy(ModelPolicy):
     """The model learns what its input did only from the screen, and an unusable reply costs it a step."""
 
     async def decide(self, situation: Situation, record: Callable[[ModelCall], None]) -> Decision:
-        steps, seen = tuple(map(self._untold, situation.steps)), self._plain(situation.observation)
-        situation = replace(situation, steps=steps, observation=seen)
+        steps = situation.for_each_step(self, lambda index: self._untold(situation.steps[index]))
+        situation = replace(situation, steps=steps, observation=self._plain(situation.observation))
         request, reply, seconds = await self._complete(situation, ())
         call = ModelCall(request=request, reply=reply, seconds=seconds)
         try:

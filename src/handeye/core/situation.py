@@ -1,17 +1,21 @@
 """Everything that a policy decides from."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
 
 from pydantic import JsonValue
 
 from handeye.core.base import Frozen
+from handeye.core.folding import Folds
 from handeye.core.observation import Observation
 from handeye.core.trajectory import Step, Task
 
 # Steps older than this lose their elements in memory, which keeps long runs flat. The store keeps them.
 WHOLE_STEPS = 8
 ALWAYS_OFFERED = ("wait", "note", "ask_user", "take_over", "finish")
+
+T = TypeVar("T")
 
 
 class DeviceInfo(Frozen):
@@ -62,7 +66,19 @@ class Situation:
     steps: tuple[Step, ...]  # without their model calls
     observation: Observation
     steps_left: int  # counting this one
+    # Shared by the situations of one run.
+    folds: Folds = field(default_factory=lambda: Folds(WHOLE_STEPS), compare=False, repr=False)
 
     @property
     def device(self) -> DeviceInfo:
         return self.offer.device(self.observation.device)
+
+    def fold(self, name: Hashable, first: T, advance: Callable[[T, range], T]) -> T:
+        """What all steps add up to, at the cost of the new ones. `advance` gives a new value, with the steps of those
+        indices in it. `name` must tell apart all that it depends on, besides those steps and the ones before.
+        """
+        return self.folds.value(name, self.steps, first, advance)
+
+    def for_each_step(self, name: Hashable, work_out: Callable[[int], T]) -> tuple[T, ...]:
+        nothing: tuple[T, ...] = ()
+        return self.fold(name, nothing, lambda known, new: known + tuple(map(work_out, new)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -161,19 +162,20 @@ class AutoGlm(CheckpointDialect):
         )
 
     def compose(self, system: str, situation: Situation, detail: Detail, images: int) -> list[Draft]:
-        drafts, now = [Draft("system", [system])], len(situation.steps)
-        for index in range(detail.start, now + 1):
+        now = len(situation.steps)
+
+        def told(index: int, heading: str = "** Screen Info **") -> Draft:
             seen = seen_at(situation, index)
             response = tool_response(situation, index, detail.characters, ANSWER_LABEL)
-            text = paragraphs(
-                [task_and_past(situation, detail) if index == detail.start else "** Screen Info **"],
-                [f'{{"current_app": {quote(seen.location, MAX_APP_NAME)}}}'],
-                [response] if response else [],
-            )
-            drafts.append(Draft("user", [*(self.screen(seen, detail) if index == now else []), text]))
-            if index < now:
-                drafts.append(Draft("assistant", [self.replayed(situation, index, detail)]))
-        return drafts
+            app = f'{{"current_app": {quote(seen.location, MAX_APP_NAME)}}}'
+            text = paragraphs([heading], [app], [response] if response else [])
+            return Draft("user", [*(self.screen(seen, detail) if index == now else []), text])
+
+        def exchange(index: int) -> tuple[Draft, Draft]:
+            return told(index), Draft("assistant", [self.replayed(situation, index, detail)])
+
+        _, *later = chain(*self.history(situation, detail, exchange)[detail.start :], [told(now)])
+        return [Draft("system", [system]), told(detail.start, task_and_past(situation, detail)), *later]
 
     def read(self, text: str, situation: Situation) -> Said:
         said = SYNTAX.read(text)

@@ -5,6 +5,7 @@ import string
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from handeye.core.errors import ContextOverflow
 from handeye.core.geometry import Size
@@ -31,6 +32,10 @@ class Draft:
     functions: tuple[Function, ...] = ()
     calls: tuple[FunctionCall, ...] = ()
     call_id: str = ""
+
+    @cached_property
+    def tokens(self) -> int:
+        return request_tokens([self]) + MESSAGE_TOKENS
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,10 @@ def text_tokens(text: str) -> int:
     return math.ceil(len(kinds) - 0.7 * (compressed - broken_up))
 
 
+def line_tokens(line: str) -> int:
+    return text_tokens(line) + 1
+
+
 def image_tokens(size: Size) -> int:
     patch = PATCH if size.width % FINE_PATCH or size.height % FINE_PATCH else FINE_PATCH  # as it was sized for
     return math.ceil(size.width / patch) * math.ceil(size.height / patch) + MESSAGE_TOKENS
@@ -85,7 +94,7 @@ def within(lines: Iterable[str], tokens: int) -> list[str]:
     """As many of the first lines as fit."""
     kept = []
     for line in lines:
-        tokens -= text_tokens(line) + 1
+        tokens -= line_tokens(line)
         if tokens < 0:
             break
         kept.append(line)
@@ -110,9 +119,12 @@ def fit(
     )
     drafts = compose(fullest)
     if (needed := _tokens(drafts)) > room:
-        ladder = list(_ladder(fullest, starts))
-        rung = bisect_left(ladder, True, hi=len(ladder) - 1, key=lambda detail: _tokens(compose(detail)) <= room)
-        drafts = compose(ladder[rung])
+        floors = list(_towards_floors(replace(fullest, start=starts[-1])))
+
+        def at(rung: int) -> list[Draft]:
+            return compose(replace(fullest, start=starts[rung]) if rung < len(starts) else floors[rung - len(starts)])
+
+        drafts = at(bisect_left(range(len(starts) + len(floors) - 1), True, key=lambda rung: _tokens(at(rung)) <= room))
         needed = _tokens(drafts)
     if needed + min(reply_tokens, MIN_REPLY_TOKENS) > budget.tokens:
         raise ContextOverflow(
@@ -124,10 +136,7 @@ def fit(
     return Request(messages=tuple(map(drawn, drafts)), sampling=sampling.model_copy(update={"max_tokens": max_tokens}))
 
 
-def _ladder(detail: Detail, starts: Sequence[int]) -> Iterator[Detail]:
-    for start in starts:
-        detail = replace(detail, start=start)
-        yield detail
+def _towards_floors(detail: Detail) -> Iterator[Detail]:
     for floors in _FLOORS:
         while above := [name for name, floor in floors.items() if getattr(detail, name) > floor]:
             detail = replace(detail, **{name: max(floors[name], getattr(detail, name) * 3 // 4) for name in above})
@@ -135,7 +144,7 @@ def _ladder(detail: Detail, starts: Sequence[int]) -> Iterator[Detail]:
 
 
 def _tokens(drafts: Sequence[Draft]) -> int:
-    return request_tokens(drafts) + MESSAGE_TOKENS * (len(drafts) + 1)
+    return sum(draft.tokens for draft in drafts) + MESSAGE_TOKENS
 
 
 def drawn(draft: Draft) -> Message:

@@ -14,7 +14,7 @@ from handeye.dialects.checkpoint.base import PADDING
 from handeye.dialects.checkpoint.by_device import ByDevice
 from handeye.dialects.checkpoint.computer_use import ComputerArguments, ComputerTool
 from handeye.dialects.checkpoint.gui_tool import Verb, point_of, unprompted
-from handeye.dialects.checkpoint.histories import ProgressLine, next_move, progress_entries
+from handeye.dialects.checkpoint.histories import ProgressLine, next_move
 from handeye.dialects.checkpoint.mobile_use import MobileTool
 from handeye.dialects.checkpoint.qwen_frame import QwenFrame, qwen_pointing
 from handeye.dialects.decisions import conclusion_of
@@ -81,7 +81,7 @@ class Qwen25VlDesktop(_Qwen25Vl):
     def compose(self, system: str, situation: Situation, detail: Detail, images: int) -> list[Draft]:
         """Still one message, but with a line for each step, and with the last screenshots under labels."""
         now = len(situation.steps)
-        opening = next_move(situation, detail, progress_entries(situation, detail))
+        opening = next_move(situation, detail, self.progress(situation, detail))
         parts: list[str | Picture] = ["\n".join([opening, *self.closing, ""])]
         for index in range(max(detail.start, now + 1 - images), now + 1):
             if screen := self.screen(seen_at(situation, index), detail):

@@ -9,6 +9,7 @@ from handeye.core.trajectory import ActionResult, Step
 from handeye.core.wording import describe, shortened
 from handeye.dialects.budget import Detail, within
 from handeye.dialects.decisions import MAX_CONCLUSION, conclusion_of
+from handeye.dialects.log import Log
 from handeye.dialects.quoting import inert, listing, quote
 
 EXCERPT = 160
@@ -69,26 +70,25 @@ def unseen(observation: Observation, limit: int) -> Iterator[str]:
         yield "The screen was still changing when it was captured."
 
 
-def summary(steps: Sequence[Step], detail: Detail, label: str, results_label: str) -> list[str]:
+def summary(situation: Situation, detail: Detail, label: str, results_label: str) -> list[str]:
     """A line for each step before the window, as far back as fits. `label` is formatted with the step's number."""
 
-    def line(index: int) -> str:
-        step = steps[index]
+    def line(index: int) -> Iterator[str]:
+        step = situation.steps[index]
         conclusion = inert(shortened(conclusion_of(step.decision), MAX_CONCLUSION))
         results = "; ".join(result_line(result, EXCERPT, name_of(result.action)) for result in _notable(step))
-        return label.format(index + 1) + conclusion + (results_label + results if results else "")
+        yield label.format(index + 1) + conclusion + (results_label + results if results else "")
 
-    lines = within(map(line, reversed(range(detail.start))), detail.summary_tokens)
-    dropped = detail.start - len(lines)
-    return [*([f"(Up to step {dropped}: no longer shown.)"] if dropped else []), *reversed(lines)]
+    dropped, kept = Log.of(situation, (summary, label, results_label), line).last(detail.start, detail.summary_tokens)
+    return [*([f"(Up to step {dropped}: no longer shown.)"] if dropped else []), *kept]
 
 
-def remembered(steps: Sequence[Step], detail: Detail) -> list[str]:
+def remembered(situation: Situation, detail: Detail) -> list[str]:
     """The notes and the user's words from before the window."""
-    lines = [line for step in steps[: detail.start] for result in step.results if (line := _lasting(result))]
-    kept = within(reversed(lines), detail.note_tokens)
-    dropped = [f"({len(lines) - len(kept)} older ones no longer fit.)"] if len(kept) < len(lines) else []
-    return ["Your notes and the user's answers:", *dropped, *reversed(kept)] if lines else []
+    log = Log.of(situation, remembered, lambda index: filter(None, map(_lasting, situation.steps[index].results)))
+    dropped, kept = log.last(detail.start, detail.note_tokens)
+    lines = [*([f"({dropped} older ones no longer fit.)"] if dropped else []), *kept]
+    return ["Your notes and the user's answers:", *lines] if lines else []
 
 
 def element_lines(elements: Sequence[Element], line: Callable[[int, Element], str], tokens: int) -> list[str]:

@@ -14,15 +14,6 @@ def images_shown(situation: Situation, index: int, limit: int) -> int:
     return min(len(_given(situation, index)), limit - bool(seen_at(situation, index).frame))
 
 
-def images_by_turn(situation: Situation, limit: int) -> list[int]:
-    """With the screens. It is quick for the many turns without a tool's image, as every request counts them all."""
-    screens = (*(step.observation for step in situation.steps), situation.observation)
-    counts = [int(screen.frame is not None) for screen in screens]
-    for index in {n for n, step in enumerate(situation.steps, 1) for result in step.results if result.images}:
-        counts[index] += images_shown(situation, index, limit)
-    return counts
-
-
 def tool_images(situation: Situation, index: int, limit: int, draw: Callable[[Frame], Picture]) -> list[str | Picture]:
     """Each with its caption. They go before the screenshot, so that the last image is the one to point at."""
     given, count = _given(situation, index), images_shown(situation, index, limit)

@@ -1,13 +1,12 @@
 """What the roles share. Each decision records what it added, so the steps alone rebuild it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from pydantic import BaseModel
 
 from handeye.agent.roles.prompts import Review
-from handeye.core.trajectory import Step
+from handeye.core.situation import Situation
 from handeye.dialects.budget import within
 from handeye.dialects.quoting import quote
 
@@ -31,13 +30,17 @@ class Board:
     age: int = 0  # steps that were reviewed under this plan
 
     @classmethod
-    def of(cls, steps: Sequence[Step]) -> Self:
-        board = cls()
-        for step in steps:
-            board.add(Entry.model_validate(step.decision.memo))
-        return board
+    def of(cls, situation: Situation) -> Self:
+        def advance(before: Self, indices: range) -> Self:
+            board = replace(before)
+            for index in indices:
+                board.add(Entry.model_validate(situation.steps[index].decision.memo))
+            return board
+
+        return replace(situation.fold("board", cls(), advance))
 
     def add(self, entry: Entry) -> None:
+        """Changes no list in place, since copies of the board share them."""
         if review := entry.review:
             self.review, self.age = review, self.age + 1
             self.failures = [*self.failures, review.why] if review.outcome == "failed" else []

@@ -32,7 +32,7 @@ class Roles:
     knowledge: Callable[[Situation], str] = lambda _: ""
 
     async def decide(self, situation: Situation, record: Record) -> Decision:
-        board, entry = Board.of(situation.steps), Entry()
+        board, entry = Board.of(situation), Entry()
         if situation.steps and board.plan:
             entry.review = await self._review(situation, board, record)
             if entry.review.outcome != "failed":

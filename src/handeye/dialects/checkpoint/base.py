@@ -1,10 +1,10 @@
 """A published checkpoint's dialect, made of a GUI tool, a reply syntax, a history layout and optics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from handeye.core.actions import Action, ToolCall, to_call
 from handeye.core.errors import SetupError
@@ -25,6 +25,8 @@ from handeye.dialects.tool_images import images_shown, tool_images
 from handeye.dialects.values import read_json_or_literal, storable
 
 PADDING = "\n"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,6 +123,10 @@ class CheckpointDialect(ABC):
         if decision.reply:
             return decision.reply
         return self.spell(decision.model_copy(update={"reasoning": ""}), self.past_calls(situation, index, detail))
+
+    def history(self, situation: Situation, detail: Detail, show: Callable[[int], T]) -> tuple[T, ...]:
+        """For a dialect that shows every step: what it shows of each, which is written once in a run."""
+        return situation.for_each_step((self, detail.characters, detail.pixels, *self._functions(situation)), show)
 
     def past_calls(self, situation: Situation, index: int, detail: Detail) -> list[Call]:
         """What the dialect cannot say is shown under the actions' own names."""

@@ -1,6 +1,7 @@
 """The three ways in which checkpoints are shown their past."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import ClassVar
 
 from handeye.core.situation import Situation
@@ -28,14 +29,13 @@ class SlidingWindow(CheckpointDialect):
         return range(max(0, now + 1 - images), now + 1)
 
     def compose(self, system: str, situation: Situation, detail: Detail, images: int) -> list[Draft]:
-        steps = situation.steps
-        opening = next_move(situation, detail, summary(steps, detail, self.step_label, " Tool response: "))
+        opening = next_move(situation, detail, summary(situation, detail, self.step_label, " Tool response: "))
         first = self.turn(situation, detail.start, detail, images)
         drafts = [
             Draft("system", [system]),
             Draft("user", [*first, opening] if self.image_first else [f"{opening}\n", *first]),
         ]
-        for index in range(detail.start, len(steps)):
+        for index in range(detail.start, len(situation.steps)):
             reply = self.replayed(situation, index, detail)
             drafts += [Draft("assistant", [reply]), Draft("user", self.turn(situation, index + 1, detail, images))]
         return drafts
@@ -58,16 +58,29 @@ class ProgressLine(CheckpointDialect):
         return range(max(now, 1))  # the last step's results always stay
 
     def compose(self, system: str, situation: Situation, detail: Detail, images: int) -> list[Draft]:
-        progress = "".join(f"{entry}; " for entry in progress_entries(situation, detail))
+        progress = "".join(f"{entry}; " for entry in self.progress(situation, detail))
         lines = [
             f"The user query: {situation.task.instruction}",
             *briefing(situation),
-            *remembered(situation.steps, detail),
+            *remembered(situation, detail),
             f"Task progress (what you have done on this device so far): {progress}",
             *self.closing,
         ]
         screen = self.screen(situation.observation, detail)
         return [Draft("system", [system]), Draft("user", ["\n".join(lines) + "\n", *screen])]
+
+    def progress(self, situation: Situation, detail: Detail) -> list[str]:
+        """Each step's conclusion, and after it what came of the step."""
+
+        def of_step(index: int) -> tuple[str, ...]:
+            """With what came of the step before."""
+            conclusion = shortened(conclusion_of(situation.steps[index].decision), MAX_CONCLUSION).replace('"', "")
+            return *_reported(situation, index, detail), f"Step {index + 1}: {inert(conclusion)}"
+
+        entries = summary(situation, detail, "Step {}: ", f"; {RESULT_LABEL}")
+        if window := self.history(situation, detail, of_step)[detail.start :]:
+            entries += chain(window[0][-1:], *window[1:], _reported(situation, len(situation.steps), detail))
+        return entries or _reported(situation, 0, detail)
 
 
 class Transcript(CheckpointDialect):
@@ -75,53 +88,53 @@ class Transcript(CheckpointDialect):
 
     def compose(self, system: str, situation: Situation, detail: Detail, images: int) -> list[Draft]:
         now = len(situation.steps)
+
+        def shown(index: int) -> list[Draft]:
+            screen = self.screen(seen_at(situation, index), detail)
+            return [Draft("user", screen)] if screen else []
+
         drafts = self.opening(system, task_and_past(situation, detail))
-        for index in range(detail.start, now + 1):
-            if response := tool_response(situation, index, detail.characters, ANSWER_LABEL):
-                label = "" if response.startswith(ANSWER_LABEL) else RESULT_LABEL
-                drafts.append(Draft("user", [label + response.removeprefix(ANSWER_LABEL)]))
-            if index > now - images and (screen := self.screen(seen_at(situation, index), detail)):
-                drafts.append(Draft("user", screen))
-            if index < now:
-                drafts.append(Draft("assistant", [self.replayed(situation, index, detail)]))
+        history = self.history(situation, detail, lambda index: self._exchange(situation, index, detail))
+        for index, (response, reply) in enumerate(history[detail.start :], detail.start):
+            drafts += (*response, *shown(index), reply) if index > now - images else (*response, reply)
+        drafts += (*_response(situation, now, detail), *shown(now))
         return drafts if drafts[-1].role == "user" else [*drafts, Draft("user", [f"{RESULT_LABEL}None"])]
 
     def opening(self, system: str, task: str) -> list[Draft]:
         return [Draft("system", [system]), Draft("user", [task])]
+
+    def _exchange(self, situation: Situation, index: int, detail: Detail) -> tuple[list[Draft], Draft]:
+        return _response(situation, index, detail), Draft("assistant", [self.replayed(situation, index, detail)])
 
 
 def next_move(situation: Situation, detail: Detail, previous: Sequence[str]) -> str:
     return paragraphs(
         ["Choose the next move from the screenshot, the instruction and the previous actions."],
         [f"Instruction: {situation.task.instruction}", *briefing(situation)],
-        remembered(situation.steps, detail),
+        remembered(situation, detail),
         ["Previous actions:", *(previous or ["None"])],
     )
 
 
 def task_and_past(situation: Situation, detail: Detail) -> str:
     """The bare task, unless the run has a set-up to tell, or has outgrown the context."""
-    earlier = summary(situation.steps, detail, "Step {}: ", f"; {RESULT_LABEL}")
+    earlier = summary(situation, detail, "Step {}: ", f"; {RESULT_LABEL}")
     return paragraphs(
         [situation.task.instruction],
         briefing(situation),
-        remembered(situation.steps, detail),
+        remembered(situation, detail),
         ["Previous actions:", *earlier] if earlier else [],
     )
 
 
-def progress_entries(situation: Situation, detail: Detail) -> list[str]:
-    """Each step's conclusion, and after it what came of the step."""
-    steps = situation.steps
-    entries = summary(steps, detail, "Step {}: ", f"; {RESULT_LABEL}")
-    for index in range(detail.start, len(steps)):
-        conclusion = shortened(conclusion_of(steps[index].decision), MAX_CONCLUSION).replace('"', "")
-        entries += [f"Step {index + 1}: {inert(conclusion)}", *_reported(situation, index + 1, detail)]
-    return entries or _reported(situation, 0, detail)
-
-
 def wrapped(*parts: str | Picture) -> list[str | Picture]:
     return ["<tool_response>\n", *parts, "\n</tool_response>"]
+
+
+def _response(situation: Situation, index: int, detail: Detail) -> list[Draft]:
+    response = tool_response(situation, index, detail.characters, ANSWER_LABEL)
+    label = "" if response.startswith(ANSWER_LABEL) else RESULT_LABEL
+    return [Draft("user", [label + response.removeprefix(ANSWER_LABEL)])] if response else []
 
 
 def _reported(situation: Situation, index: int, detail: Detail) -> list[str]:

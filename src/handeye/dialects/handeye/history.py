@@ -10,7 +10,7 @@ from handeye.dialects.pictures import Picture, at_most
 from handeye.dialects.quoting import inert
 from handeye.dialects.recap import briefing, paragraphs, remembered, result_line, summary
 from handeye.dialects.replies import write_reply
-from handeye.dialects.tool_images import images_by_turn, tool_images
+from handeye.dialects.tool_images import images_shown, tool_images
 from handeye.dialects.turns import seen_at
 
 MAX_FRAMES = 5
@@ -18,22 +18,28 @@ KEPT_FRAMES = 2
 STRIDE = MAX_FRAMES - KEPT_FRAMES + 1
 COUNTDOWN = 3
 
+_Window = tuple[int, tuple[int, ...]]  # its first step, and the step of each image in it
+
 
 def window_starts(situation: Situation, images: int) -> list[int]:
     """Where the turns begin, and then the later steps to fall back on when tokens run short."""
     now = len(situation.steps)
-    start = 0
     limit = min(images, MAX_FRAMES)
-    framed: list[int] = []  # for each image in the window, its step
-    for index, count in enumerate(images_by_turn(situation, limit)):
-        framed += [index] * count
-        if len(framed) > limit:
-            start = framed[-min(images, KEPT_FRAMES)]
-            start = start if len(framed) - framed.index(start) <= limit else index
-        if framed and index - framed[0] >= WHOLE_STEPS:  # its elements are about to be forgotten
-            start = max(start, framed[0] + 1)
-        while framed and framed[0] < start:
-            del framed[0]
+
+    def slide(window: _Window, turns: range) -> _Window:
+        start, framed = window
+        for index in turns:
+            framed += (index,) * (bool(seen_at(situation, index).frame) + images_shown(situation, index, limit))
+            if len(framed) > limit:
+                start = framed[-min(images, KEPT_FRAMES)]
+                start = start if len(framed) - framed.index(start) <= limit else index
+            if framed and index - framed[0] >= WHOLE_STEPS:  # its elements are about to be forgotten
+                start = max(start, framed[0] + 1)
+            framed = tuple(step for step in framed if step >= start)
+        return start, framed
+
+    empty: _Window = 0, ()
+    start, _ = slide(situation.fold((window_starts, images), empty, slide), range(now, now + 1))
     # Falling back by whole strides lets the next requests begin at the same step.
     return sorted({*range(start, now, STRIDE), max(start, now - 1), now})
 
@@ -51,13 +57,12 @@ def compose(system: str, situation: Situation, detail: Detail) -> list[Draft]:
 
 
 def opening(situation: Situation, detail: Detail) -> str:
-    steps = situation.steps
-    earlier = summary(steps, detail, "{}. ", " | ")
+    earlier = summary(situation, detail, "{}. ", " | ")
     text = paragraphs(
         [f"Task: {situation.task.instruction}"],
         briefing(situation),
         ["Earlier steps:", *earlier] if earlier else [],
-        remembered(steps, detail),
+        remembered(situation, detail),
     )
     return f"{text}\n\n"
 
