@@ -220,3 +220,17 @@ async def test_p1_what_a_model_writes_is_only_data(play, browse, tmp_path):
     assert run.last_observation.elements[0].value == code
     assert statuses(run.steps[1]) == ["failed"]
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("", "success", ""),
+        ("", "failure", ""),
+        ("Action: finish", "success", ""),
+        ("Action: finish it", "success", "finish it"),
+    ],
+)
+async def test_a_finish_without_words_leaves_no_message(play, line, status, message):
+    run = await play([f"{line}\n{call('finish', status=status, answer='42')}"])
+    assert (run.message, run.answer) == (message, "42")

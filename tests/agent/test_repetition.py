@@ -1,4 +1,5 @@
 import itertools
+from unittest import mock
 
 import pytest
 from PIL import Image, ImageDraw
@@ -64,9 +65,34 @@ async def test_m5_a_last_try_that_works_is_not_stopped(play):
     assert run.outcome == "done"
 
 
-def most_rounds(screens):
-    repetition, decision = Repetition(), Decision(actions=(Click(point=(100, 100)),))
-    return max(repetition.rounds(Step(observation=seen, decision=decision), seen) for seen in screens)
+async def most_rounds(screens, later=None):
+    """`later` is the screen after a while in which nothing is done; by default, the same."""
+
+    async def look_again():
+        return later or seen
+
+    repetition, decision, rounds = Repetition(look_again), Decision(actions=(Click(point=(100, 100)),)), []
+    for seen in screens:
+        rounds.append(await repetition.rounds(Step(observation=seen, decision=decision), seen))
+    return max(rounds)
+
+
+def showing(times):
+    places = enumerate(times.split("+"))
+    texts = (Element(role="text", label=text, box=Box(900, 30 * row, 990, 30 * row + 20)) for row, text in places)
+    return Observation(device="any", elements=tuple(texts))
+
+
+@pytest.fixture
+def pace(monkeypatch):
+    """Sets the seconds that a step takes, and gives the pauses that were made."""
+
+    def pace(seconds):
+        monkeypatch.setattr("handeye.agent.repetition.monotonic", itertools.count(0, seconds).__next__)
+        monkeypatch.setattr("handeye.agent.repetition.sleep", pause := mock.AsyncMock())
+        return pause
+
+    return pace
 
 
 @pytest.mark.parametrize(
@@ -82,11 +108,36 @@ def most_rounds(screens):
         ("25 s|20 s|15 s|10 s|5 s", 5, False),
     ],
 )
-def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, step_seconds, is_set, monkeypatch):
-    monkeypatch.setattr("handeye.agent.repetition.monotonic", itertools.count(0, step_seconds).__next__)
-    texts = (Element(role="text", label=time, box=Box(900, 600, 990, 620)) for time in shown.split("|"))
-    rounds = most_rounds(Observation(device="any", elements=(text,)) for text in texts)
+async def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, step_seconds, is_set, pace):
+    pace(step_seconds)
+    rounds = await most_rounds(map(showing, shown.split("|")))
     assert rounds < WARN_AT if is_set else rounds == STOP_AT
+
+
+@pytest.mark.parametrize(
+    ("shown", "later", "rounds"),
+    [
+        ("10:05|10:02|09:59|09:56|09:53", "09:58", STOP_AT),
+        ("0:00|0:03|0:06|0:09|0:12", "0:07", STOP_AT),
+        ("0:00|0:03|0:06|0:09|0:12", "0:06", 2),
+        ("0:00+9:10|0:03+9:13|0:06+9:16|0:09+9:19|0:12+9:22", "0:07+9:16", 2),
+    ],
+    ids=["countdown", "stopwatch", "picker", "picker beside a stopwatch"],
+)
+async def test_m5_a_timer_under_steady_steps_is_told_from_a_picker_by_one_more_look(shown, later, rounds, pace):
+    pause = pace(3)
+    assert await most_rounds(map(showing, shown.split("|")), showing(later)) == rounds
+    assert pause.call_count == 1
+
+
+@pytest.mark.parametrize(("label", "count", "rounds"), [("{}", 1, STOP_AT), ("A video, at {}", 1, 1), ("{}", 3, 1)])
+async def test_m5_a_large_timer_hides_no_loop_but_a_video_or_a_list_of_times_counts(label, count, rounds):
+    def drawn(time):
+        ImageDraw.Draw(image := Image.new("RGB", (800, 600), "white")).text((300, 300), time, "black", font_size=150)
+        timer = Element(role="text", label=label.format(time), box=Box(300, 300, 750, 480))
+        return Observation(device="any", frame=Frame.from_image(image), elements=(timer,) * count)
+
+    assert await most_rounds(map(drawn, ["09:59", "09:55", "09:52", "09:46", "09:41"])) == rounds
 
 
 @pytest.mark.parametrize(
@@ -94,9 +145,9 @@ def test_m5_a_time_that_is_being_set_anywhere_on_the_screen_is_no_clock(shown, s
     [("23456", (120, 60), True), ("23456", (700, 500), False), ("| | |", (120, 60), False)],
     ids=["counter", "clock", "caret"],
 )
-def test_m5_without_elements_a_number_that_changes_beside_the_pointer_is_no_loop(marks, place, is_set):
+async def test_m5_without_elements_a_number_that_changes_beside_the_pointer_is_no_loop(marks, place, is_set):
     def drawn(mark):
         ImageDraw.Draw(image := Image.new("RGB", (800, 600), "white")).text(place, mark, "black", font_size=14)
         return Observation(device="any", frame=Frame.from_image(image))
 
-    assert most_rounds(map(drawn, marks)) == (1 if is_set else STOP_AT)
+    assert await most_rounds(map(drawn, marks)) == (1 if is_set else STOP_AT)

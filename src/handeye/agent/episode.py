@@ -20,12 +20,14 @@ from handeye.agent.secrets import Vault
 from handeye.agent.users import Nobody
 from handeye.core.actions import Finish, Switch
 from handeye.core.errors import ActionFailed, SetupError
+from handeye.core.folding import Folds
 from handeye.core.messages import ModelCall, Usage
 from handeye.core.observation import Observation
 from handeye.core.protocols import Device, Gate, Tool, User
 from handeye.core.situation import WHOLE_STEPS, Offer, Situation
 from handeye.core.trajectory import Decision, Outcome, Step, Task, Trajectory, Verdict
 from handeye.dialects.budget import estimate_usage
+from handeye.dialects.decisions import own_words
 from handeye.dialects.turns import seen_at
 from handeye.runs import events
 from handeye.runs.reader import load_run
@@ -106,7 +108,8 @@ class Episode:
             self._check_claim,
             conditions.censor,
         )
-        self._repetition = repetition.Repetition()
+        self._folds = Folds(WHOLE_STEPS)
+        self._repetition = repetition.Repetition(self.look)
         self._started = time.monotonic()
         self._to_attach = () if past else self.task.attachments
         self._verdict: Verdict | None = None  # of the last claim
@@ -127,7 +130,7 @@ class Episode:
     @property
     def situation(self) -> Situation:
         steps_left = self.conditions.limits.max_steps - len(self.steps)
-        return Situation(self.task, self.offer, tuple(self.steps), self.observation, steps_left)
+        return Situation(self.task, self.offer, tuple(self.steps), self.observation, steps_left, self._folds)
 
     async def begin(self) -> Observation:
         for source in self._to_attach:
@@ -167,7 +170,7 @@ class Episode:
         warning = ""
         try:
             seen = await self._observe()
-            rounds = self._repetition.rounds(step, seen) if self.conditions.stops_repetition else 0
+            rounds = await self._repetition.rounds(step, seen) if self.conditions.stops_repetition else 0
             if rounds >= repetition.WARN_AT:
                 warning = (
                     f"You have done the same thing {rounds} times and nothing came of it. "
@@ -224,7 +227,7 @@ class Episode:
             self.end("declined", f"Not approved: {'; '.join(dict.fromkeys(declined))}", answer)
         elif finish:
             outcome: Outcome = "done" if finish.status == "success" else "gave_up"
-            self.end(outcome, self.steps[-1].decision.conclusion, self._answer if outcome == "done" else finish.answer)
+            self.end(outcome, own_words(self.steps[-1].decision), self._answer if outcome == "done" else finish.answer)
         elif rounds >= repetition.STOP_AT:
             self.end("stuck", f"The same actions met the same screen {rounds} times.")
 

@@ -1,7 +1,9 @@
 """Notices when the same actions keep leading to the same screens."""
 
 import re
+from asyncio import sleep
 from collections import deque
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from time import monotonic
@@ -10,7 +12,7 @@ from PIL import ImageChops
 
 from handeye.core.actions import Wait, aims
 from handeye.core.geometry import Point, to_pixel
-from handeye.core.observation import Observation
+from handeye.core.observation import Element, Observation
 from handeye.core.trajectory import Step
 from handeye.core.wording import clocks_in, without_clocks
 
@@ -25,6 +27,8 @@ _BESIDE = 150  # pixels
 _CARET = 4  # pixels wide
 _IN_SECONDS = re.compile(r":\d\d:|\d ?[s秒]")  # 09:41 may as well be hours and minutes
 _CLOCK_SLACK = 1.5  # seconds
+_MAX_TIMERS = 2
+_TICK = 1.2  # seconds, within which a timer moves
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class _Move:
 
     @cached_property
     def times(self) -> list[str]:
-        return [time for each in self.seen.elements for time in clocks_in(each.label)]
+        return _times_on(self.seen)
 
     @property
     def blind_points(self) -> list[Point]:
@@ -55,11 +59,13 @@ class _Move:
 
 
 class Repetition:
-    def __init__(self) -> None:
+    def __init__(self, look_again: Callable[[], Awaitable[Observation]]) -> None:
+        self._look_again = look_again
+        self._ticking: dict[int, set[int]] = {}  # by a screen's text: which of its times move by themselves
         self._moves: deque[_Move] = deque(maxlen=2 * MAX_CYCLE)
         self._streaks = dict.fromkeys(range(1, MAX_CYCLE + 1), 0)  # by cycle length: steps that repeated an earlier one
 
-    def rounds(self, step: Step, seen: Observation) -> int:
+    async def rounds(self, step: Step, seen: Observation) -> int:
         """Take in a step and the screen that it led to. Returns how often in a row its cycle has been gone round."""
         if step.decision.by_person:
             self._moves.clear()  # a person is not stuck, and gives the model a new start
@@ -69,26 +75,46 @@ class Repetition:
         move = _Move(step, seen, monotonic())
         for length in self._streaks:
             earlier = list(self._moves)[-length::-length]
-            repeats = bool(earlier) and _alike(move, earlier[0]) and not _sets_a_time(move, *earlier[:2])
+            repeats = bool(earlier) and _alike(move, earlier[0]) and not await self._sets_a_time(move, *earlier[:2])
             self._streaks[length] = self._streaks[length] + 1 if repeats else 0
         self._moves.append(move)
         return max(streak // length + 1 for length, streak in self._streaks.items())
 
+    async def _sets_a_time(self, *moves: _Move) -> bool:
+        """A picker goes on by the same amount at every round, and may wrap around. A clock follows real time."""
+        passed = moves[0].seen_at - moves[-1].seen_at
+        for place, readings in enumerate(zip(*(move.times for move in moves), strict=False)):
+            if len(set(readings)) == 3 and "." not in "".join(readings):
+                newest, middle, oldest = map(_in_smallest_unit, readings)
+                if (newest - middle) % 60 != (middle - oldest) % 60:
+                    continue
+                keeps_pace = abs(abs(newest - oldest) - passed) < _CLOCK_SLACK
+                if not (keeps_pace and (_IN_SECONDS.search(readings[0]) or await self._ticks(moves[0], place))):
+                    return True
+        return False
 
-def _sets_a_time(*moves: _Move) -> bool:
-    """A picker goes on by the same amount at every round, and may wrap around. A clock goes by the time that passed."""
-    passed = moves[0].seen_at - moves[-1].seen_at
-    for readings in zip(*(move.times for move in moves), strict=False):
-        if len(set(readings)) == 3 and "." not in "".join(readings):
-            newest, middle, oldest = map(_in_smallest_unit, readings)
-            keeps_time = _IN_SECONDS.search(readings[0]) and abs(abs(newest - oldest) - passed) < _CLOCK_SLACK
-            if (newest - middle) % 60 == (middle - oldest) % 60 and not keeps_time:
-                return True
-    return False
+    async def _ticks(self, move: _Move, place: int) -> bool:
+        """Steady steps move a picker just as a timer moves. Only the timer goes on while nothing is done."""
+        if move.text not in self._ticking:
+            await sleep(_TICK)
+            pairs = zip(move.times, _times_on(await self._look_again()), strict=False)
+            self._ticking[move.text] = {at for at, (before, after) in enumerate(pairs) if before != after}
+        return place in self._ticking[move.text]
+
+
+def _times_on(seen: Observation) -> list[str]:
+    return [time for each in seen.elements for time in clocks_in(each.label)]
 
 
 def _in_smallest_unit(time: str) -> int:
     return reduce(lambda total, part: 60 * total + int(part[-9:]), re.findall(r"\d+", time), 0)
+
+
+def _timers(one: Observation, other: Observation) -> list[Element]:
+    """On two screens with the same text. Many times that change are a list that moves."""
+    changed = [(new, old) for new, old in zip(one.elements, other.elements, strict=True) if new.label != old.label]
+    few = changed if len(changed) <= _MAX_TIMERS else []
+    return [each for pair in few for each in pair if not without_clocks(each.label).strip()]
 
 
 def _alike(one: _Move, other: _Move) -> bool:
@@ -100,6 +126,8 @@ def _alike(one: _Move, other: _Move) -> bool:
     if new.size != old.size:
         return False
     difference = ImageChops.difference(new.image(), old.image()).convert("L")
+    for timer in _timers(one.seen, other.seen):  # however large it is drawn
+        difference.paste(0, timer.box)
     # Where there are only pixels, a small change beside the pointer is a number being set.
     for x, y in (to_pixel(point, new.size) for point in one.blind_points):
         around = difference.crop((x - _BESIDE, y - _BESIDE, x + _BESIDE, y + _BESIDE))

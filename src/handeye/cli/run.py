@@ -84,8 +84,7 @@ def summary(run: "Trajectory") -> tuple[dict[str, Any], str]:
     spent = [words.counted(len(run.steps), "step"), words.duration(run.seconds)]
     spent += [words.counted(run.usage.tokens, "token")] if run.usage.tokens else []
     spent += [f"cost {run.cost:.4g}"] if run.cost else []
-    is_bare = run.message in ("finish", 'finish status="success"')  # from a model or a person who said no more
-    lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {'' if is_bare else run.message}".strip()]
+    lines = [f"{words.OUTCOMES[run.outcome][0]} ({', '.join(spent)}). {run.message}".strip()]
     lines += [f"{words.verdict(run)[1]}. {run.verdict.reason}".strip()] if run.verdict else []
     lines += [] if run.answer is None else [f"Answer: {words.plain(run.answer)}"]
     lines += [f"Read: {source.url}" for source in run.sources]

@@ -43,6 +43,12 @@ def conclusion_of(decision: Decision) -> str:
     return decision.conclusion or summarise(decision.actions)
 
 
+def own_words(decision: Decision) -> str:
+    """The conclusion, unless it only names the actions, as for a person or a model that said no more."""
+    names = "; ".join(action.name for action in decision.actions)
+    return "" if decision.conclusion in (names, summarise(decision.actions)) else decision.conclusion
+
+
 def thought_of(decision: Decision) -> str:
     """For a family that has no `Action:` line, but ends its thinking with that sentence."""
     reasoning, conclusion = decision.reasoning.strip(), conclusion_of(decision)

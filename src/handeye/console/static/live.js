@@ -102,9 +102,7 @@ function showEnding() {
   const [tone, name] = said.outcomes[task.outcome] ?? ["bad", "Not started"];
   const flags = [[checked ? "none" : tone, name], ...(task.outcome ? [checked ?? ["none", "Not checked"]] : [])];
   fill("flags", flags, () => flags.map(([tone, name]) => make("span", { className: `flag ${tone}` }, name)));
-  // A person's last step has no words but its action's.
-  const message = task.outcome === "done" && task.last_steps.at(-1)?.by_person ? "" : task.message;
-  write("message", [...new Set([message, task.verdict?.reason, task.error])].filter(Boolean).join("\n"));
+  write("message", [...new Set([task.message, task.verdict?.reason, task.error])].filter(Boolean).join("\n"));
   write("answer", task.answer === null ? "" : typeof task.answer === "string" ? task.answer : JSON.stringify(task.answer, null, 2));
   $("report").hidden = !task.path || "records" in $("live").dataset;
   $("report").href = `/runs/${task.path?.split(/[\\/]/).pop()}/`;
