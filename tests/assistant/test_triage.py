@@ -1,16 +1,17 @@
 import json
 import re
 import sqlite3
-from datetime import time
+from datetime import time, timedelta
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assisting import Script, watching, weighing
-from handeye.assistant import codes, triage
+from handeye.assistant import codes, expiry, triage
 from handeye.assistant.inbox import Inbox
 from handeye.assistant.records import Event, Plan
+from handeye.assistant.store import FORMAT
 from handeye.assistant.trial.cases import stories
 from handeye.assistant.trial.score import score
 from handeye.core.errors import ModelUnavailable, SetupError
@@ -85,7 +86,7 @@ def test_only_allowed_apps_are_stored_and_what_is_erased_leaves_the_file(inbox, 
     inbox.prefer(apps=["travel"])
     inbox.erase_profile()
     clock.advance(days=91)
-    inbox.prune()
+    expiry.prune(inbox.store, inbox.now())
     assert not re.search(b"private|confidential|vegetarian|ancient", stored(inbox))
     assert (inbox.home.stat().st_mode & 0o077, (inbox.home / "assistant.sqlite").stat().st_mode & 0o077) == (0, 0)
 
@@ -94,7 +95,7 @@ def test_a_damaged_or_newer_store_is_refused(inbox, tmp_path):
     (tmp_path / "assistant.sqlite").write_text("not a database" * 20)
     with pytest.raises(SetupError, match="Cannot open"):
         Inbox(tmp_path)
-    sqlite3.connect(inbox.home / "assistant.sqlite").execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(inbox.home / "assistant.sqlite").execute(f"PRAGMA user_version = {FORMAT + 1}").connection.close()
     with pytest.raises(SetupError, match="newer"):
         Inbox(inbox.home)
 
@@ -183,7 +184,7 @@ async def test_the_cap_holds_for_a_day_and_still_withdraws_an_outdated_plan(inbo
 
 
 async def test_a_flood_is_listed_without_the_model_and_only_its_end_is_kept(inbox, monkeypatch):
-    monkeypatch.setattr(triage, "MAX_HOURLY", 3)
+    monkeypatch.setattr(triage, "MAX_WEIGHED", {timedelta(hours=1): 3, timedelta(days=1): 10})
     monkeypatch.setattr(triage, "KEPT_OF_A_FLOOD", 5)
     for number in range(20):
         triage.receive(inbox, "test", "mail", "Download", f"{number} %")
@@ -191,6 +192,20 @@ async def test_a_flood_is_listed_without_the_model_and_only_its_end_is_kept(inbo
     async with watching(inbox, model := Script(weigh=lambda _: weighing("suppress")), "none") as assistant:
         await assistant.settle()
     assert (len(model.texts), [len(item.events) for item in inbox.items("later")]) == (3, [5])
+    assert inbox.items("later")[0].affair.reason.endswith("Erased so far: 12.")
+    assert [notice.text.partition(":")[0] for notice in inbox.notices()] == ["Too many notifications from mail"]
+
+
+def test_a_steady_stream_is_a_flood_too_until_its_day_has_passed(inbox, clock, monkeypatch):
+    monkeypatch.setattr(triage, "MAX_WEIGHED", {timedelta(hours=1): 3, timedelta(days=1): 10})
+    monkeypatch.setattr(triage, "KEPT_OF_A_FLOOD", 3)
+    for number in range(40):
+        triage.receive(inbox, "test", "mail", "Download", f"{number} %")
+        clock.advance(minutes=30)
+    assert (len(inbox.store.find(Event, affair=None)), len(inbox.store.find(Event))) == (10, 13)
+    clock.advance(hours=12)
+    triage.receive(inbox, "test", "mail", "Ana", "Lunch?")
+    assert inbox.store.find(Event, 1, affair=None)[0].text == "Lunch?"
 
 
 async def test_events_wait_for_the_model_and_notices_for_the_morning(inbox, clock):

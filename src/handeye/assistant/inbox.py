@@ -5,13 +5,14 @@ and questions comes from strangers and models: show it as text.
 """
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from handeye.assistant import expiry
 from handeye.assistant.records import (
     Affair,
     Event,
@@ -22,6 +23,7 @@ from handeye.assistant.records import (
     Preferences,
     Question,
     Reaction,
+    Run,
     Schedule,
     Standing,
 )
@@ -32,7 +34,6 @@ from handeye.core.errors import SetupError
 from handeye.core.files import data_folder
 from handeye.core.protocols import Approval
 
-KEPT = timedelta(days=90)
 MAX_WORDS = 4000  # characters of an edit, a reason, an answer or a scheduled task
 NOT_BOTH = "You wrote what to do instead. Refuse to send that, or clear it to approve."
 
@@ -153,9 +154,11 @@ class Inbox:
                 after = self.store.update(before, **changes)
                 for app in set(before.apps) - set(after.apps):
                     self._erase(app)
-            return after
         except ValidationError as error:
             raise SetupError(f"Wrong preference: {explain(error)}") from None
+        if set(before.apps) - set(after.apps) and not self.is_watched():  # a watcher does it, once it has stopped them
+            expiry.erase_runs(self.store, self.now())
+        return after
 
     def lessons(self, limit: int = 100) -> list[Lesson]:
         """The part of the profile that was learnt from the user's decisions, oldest first."""
@@ -169,15 +172,6 @@ class Inbox:
         with self.store.transaction():
             self.prefer(profile="")
             self.store.remove(*self.store.find(Lesson))
-
-    def prune(self) -> None:
-        """Erase what is older than `KEPT`. An affair stays as long as one of its plans does."""
-        limit = self.now() - KEPT
-        with self.store.transaction():
-            for kind, field in ((Event, "at"), (Notice, "at"), (Question, "at"), (Plan, "updated")):
-                self.store.remove_older(kind, field, limit)
-            old = [affair for affair in self.store.find(Affair) if affair.updated < limit]
-            self.store.remove(*(affair for affair in old if not self.store.find(Plan, 1, affair=affair.id)))
 
     # Schedules
 
@@ -211,6 +205,8 @@ class Inbox:
             store.update(affair, title="Erased", summary="", goal="", reason="Its app was removed.", standing="closed")
             for plan in plans:
                 store.update(plan, state="rejected", goal="", earlier=(), summary="", steps=(), result="")
+            for run in store.find(Run, affair=affair.id):
+                store.update(run, expires=self.now())
 
     def _decide(self, plan_id: int, state: PlanState, reaction: Reaction, words: str = "") -> Plan:
         with self.store.transaction():

@@ -44,6 +44,7 @@ class Affair(Record):
     standing: Standing
     reason: str  # for that standing
     goal: str = ""  # what the assistant could do about it
+    dropped: int = 0  # events of a flood that were not kept
     updated: datetime
 
 
@@ -118,6 +119,14 @@ class Schedule(Record):
     @property
     def name(self) -> str:
         return self.workflow.name if self.workflow else self.task
+
+
+class Run(Record):
+    """A run that was begun while keeping watch, and is erased in time."""
+
+    path: Path
+    affair: int | None  # None for a schedule's
+    expires: datetime
 
 
 class Preferences(Record):

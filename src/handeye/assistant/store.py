@@ -14,11 +14,12 @@ from handeye.assistant.records import Record
 from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
 
-FORMAT = 1
+FORMAT = 2
 FILE = "assistant.sqlite"
 _LOCK_SECONDS = 30
 _PAST_ALL = 2**63 - 1
-_INDEXED = {"Event": "affair", "Affair": "standing", "Plan": "state", "Notice": "told"}
+_COLUMNS = "id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT"
+_INDEXED = {"Event": "affair", "Affair": "standing", "Plan": "state", "Notice": "told", "Run": "expires"}
 
 R = TypeVar("R", bound=Record)
 
@@ -67,10 +68,15 @@ class Store:
     def holds(self, record: Record) -> bool:
         return bool(self._select(type(record), "WHERE id = ?", [record.id]))
 
-    def find(self, kind: type[R], limit: int = -1, **fields: str | int | None) -> list[R]:
-        """The newest `limit` of those with these values, oldest first."""
+    def find(self, kind: type[R], limit: int = -1, skip: int = 0, **fields: str | int | None) -> list[R]:
+        """The newest `limit` of those with these values, but for the very newest `skip`. Oldest first."""
         tests = " AND ".join(["TRUE", *(f"{_field(name)} IS ?" for name in fields)])
-        return self._select(kind, f"WHERE {tests} ORDER BY id DESC LIMIT ?", [*fields.values(), limit])[::-1]
+        clause = f"WHERE {tests} ORDER BY id DESC LIMIT ? OFFSET ?"
+        return self._select(kind, clause, [*fields.values(), limit, skip])[::-1]
+
+    def until(self, kind: type[R], field: str, moment: datetime) -> list[R]:
+        """Those whose time is not after that moment."""
+        return self._select(kind, f"WHERE {_field(field)} <= ?", [moment.isoformat()])
 
     def update(self, record: R, **changes: Any) -> R:
         """Changes these fields of the record as it is stored now."""
@@ -85,10 +91,6 @@ class Store:
             for record in gone:
                 self._db.execute(f"DELETE FROM {type(record).__name__} WHERE id = ?", [record.id])
 
-    def remove_older(self, kind: type[Record], field: str, moment: datetime) -> None:
-        with self.transaction():
-            self._db.execute(f"DELETE FROM {kind.__name__} WHERE {_field(field)} < ?", [moment.isoformat()])
-
     def _select(self, kind: type[R], clause: str, values: list[Any]) -> list[R]:
         with self._turn:
             rows = self._db.execute(f"SELECT id, body FROM {kind.__name__} {clause}", values).fetchall()
@@ -102,10 +104,11 @@ class Store:
             if version == FORMAT:
                 return
             for kind in Record.__subclasses__():
-                self._db.execute(f"CREATE TABLE {kind.__name__} (id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT)")
+                self._db.execute(f"CREATE TABLE IF NOT EXISTS {kind.__name__} ({_COLUMNS})")
             for table, name in _INDEXED.items():
-                self._db.execute(f"CREATE INDEX {table}_{name} ON {table} ({_field(name)})")
-            self.add(records.Preferences())
+                self._db.execute(f"CREATE INDEX IF NOT EXISTS {table}_{name} ON {table} ({_field(name)})")
+            if not version:
+                self.add(records.Preferences())
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
 

@@ -17,8 +17,8 @@ from handeye.judge.asking import ask
 MAX_TITLE, MAX_TEXT = 200, 1500  # characters that are kept
 MAX_READ = 10_000  # of each, that are searched for codes
 REPEAT = timedelta(hours=12)  # within which the same words are the same notification
-MAX_HOURLY = 60  # events of one app that a model weighs
-KEPT_OF_A_FLOOD = 100  # the newest; no fewer than MAX_HOURLY, which they count towards
+MAX_WEIGHED = {timedelta(hours=1): 60, timedelta(days=1): 500}  # events of one app
+KEPT_OF_A_FLOOD = 100  # the newest
 SHOWN_AFFAIRS = 25
 _STANDINGS: dict[str, Standing] = {"raise": "raised", "later": "later", "suppress": "suppressed"}
 
@@ -73,9 +73,13 @@ def receive(inbox: Inbox, source: str, app: str, title: str, text: str) -> Event
             return None
         if any(now - same.at < REPEAT for same in inbox.store.find(Event, 1, app=app, title=title, text=text)):
             return None
-        recent = inbox.store.find(Event, MAX_HOURLY, app=app)
+        is_flood = any(
+            now - earlier.at < span
+            for span, most in MAX_WEIGHED.items()
+            for earlier in inbox.store.find(Event, 1, skip=most - 1, app=app)
+        )
         event = inbox.store.add(Event(source=source, app=app, title=title, text=text, at=now))
-        if len(recent) == MAX_HOURLY and now - recent[0].at < timedelta(hours=1):
+        if is_flood:
             _file_with_flood(inbox, event)
         return event
 
@@ -121,11 +125,18 @@ def _affair_line(item: Item) -> str:
 
 def _file_with_flood(inbox: Inbox, event: Event) -> None:
     store, title = inbox.store, f"Too many notifications from {event.app}"[:MAX_TITLE]
-    flood = next((affair.id for affair in store.find(Affair, 1, title=title)), None)
-    reason = f"Over {MAX_HOURLY} came in an hour, so these were not weighed. The last {KEPT_OF_A_FLOOD} are kept."
-    _file(inbox, event, Weighing(affair=flood, title=title, reason=reason, decision="later"))
-    if flood:
-        store.remove(*store.find(Event, app=event.app, affair=flood)[:-KEPT_OF_A_FLOOD])
+    known = next(iter(store.find(Affair, 1, title=title)), None)
+    surplus = store.find(Event, skip=KEPT_OF_A_FLOOD - 1, app=event.app, affair=known.id) if known else []
+    dropped = len(surplus) + (known.dropped if known else 0)
+    hourly, daily = MAX_WEIGHED.values()
+    reason = f"Past {hourly} in an hour or {daily} in a day, none is weighed, and the last {KEPT_OF_A_FLOOD} are kept."
+    if not known or event.at - known.updated > REPEAT:  # something urgent may be among them
+        store.add(Notice(text=f"{title}: {reason} They are listed for later.", at=event.at))
+    reason += f" Erased so far: {dropped:,}." if dropped else ""
+    _file(inbox, event, Weighing(affair=known.id if known else None, title=title, reason=reason, decision="later"))
+    if known:
+        store.remove(*surplus)
+        store.update(known, dropped=dropped)
 
 
 def _file(inbox: Inbox, event: Event, weighing: Weighing) -> Standing:

@@ -5,18 +5,20 @@ import contextlib
 import hashlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from filelock import FileLock, Timeout
 
 from handeye.agent.gate.grants import Grant
 from handeye.assembly.agent import Agent
-from handeye.assistant import schedules, signals, triage
+from handeye.assistant import expiry, schedules, signals, triage
 from handeye.assistant.displays import Displays
 from handeye.assistant.inbox import Inbox, checked_words
 from handeye.assistant.plans import SHELF_LIFE, Overtaken, Plans
-from handeye.assistant.records import Event, Notice, Plan
+from handeye.assistant.records import Event, Notice, Plan, Run
 from handeye.assistant.times import is_within
 from handeye.assistant.waiting import Away
 from handeye.assistant.worker import Worker
@@ -123,13 +125,14 @@ class Assistant:
             if kind in wanted and id not in wanted[kind] and not job.cancelling():
                 job.cancel()
         for schedule in schedules.take_due(inbox):
-            self._start(
-                ("schedule", schedule.id), schedules.run, inbox, self._worker, schedule, Away(inbox, schedule.name)
-            )
+            worker, user = self._worker_for(None), Away(inbox, schedule.name)
+            self._start(("schedule", schedule.id), schedules.run, inbox, worker, schedule, user)
         self._start(("notices", 0), self._tell_notices)
-        if self._pruned != (day := inbox.now().date()) and not self._jobs.keys() - {("notices", 0)}:
-            self._pruned = day
-            inbox.prune()
+        if not self._jobs.keys() - {("notices", 0)}:
+            expiry.erase_runs(store, now := inbox.now())
+            if self._pruned != now.date():
+                self._pruned = now.date()
+                expiry.prune(store, now)
 
     async def settle(self) -> None:
         """Work until all that is left waits for the user or for the clock. For scripts, inside `watching`."""
@@ -144,6 +147,14 @@ class Assistant:
     def _today(self) -> datetime:
         return self.displays.sandbox.world.now if self.displays.sandbox else self.inbox.now()
 
+    def _worker_for(self, affair: int | None) -> Worker:
+        """Its runs expire, or else a watch would fill the disk."""
+
+        def note(path: Path) -> None:
+            self.inbox.store.add(Run(path=path, affair=affair, expires=self.inbox.now() + expiry.KEPT))
+
+        return replace(self._worker, on_run=note)
+
     def _start(self, key: tuple[str, int], work: Callable[..., Coroutine[Any, Any, None]], *arguments: Any) -> None:
         if key not in self._jobs:
             self._jobs[key] = asyncio.create_task(work(*arguments))
@@ -156,7 +167,8 @@ class Assistant:
 
     async def _advance(self, plan: Plan) -> None:
         try:
-            await self._plans.advance(plan, lambda about: Away(self.inbox, about))
+            plans = replace(self._plans, worker=self._worker_for(plan.affair))
+            await plans.advance(plan, lambda about: Away(self.inbox, about))
             self._paused_until = None
         except ModelUnavailable as error:
             self._wait_for_model(error)

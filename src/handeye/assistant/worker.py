@@ -1,6 +1,7 @@
 """Carries out one step of a plan, as an ordinary run."""
 
 import copy
+import functools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,6 +50,7 @@ class Save(Protocol):
 class Worker:
     agent: Agent
     displays: Displays
+    on_run: Callable[[Path], object] = lambda _: None  # is given each run's folder, once
 
     async def look(self, step: Subtask, inputs: Sequence[Subtask], allowed: Collection[str] | None) -> Subtask:
         """In read-only mode. With `allowed` apps, nobody asked for it."""
@@ -110,7 +112,10 @@ class Worker:
     ) -> Episode:
         """A run of the shared agent under conditions of its own."""
 
+        on_run = functools.cache(self.on_run)
+
         def hear(episode: Episode, event: events.Event) -> None:
+            on_run(episode.path)
             for each in filter(None, (gate.hear, listener, self.agent.conditions.listener)):
                 each(episode, event)
 
@@ -157,8 +162,9 @@ def result_of(episode: Episode) -> str:
     ending = episode.ending
     assert ending
     answer = "" if ending.answer is None else plain(ending.answer)
-    how = "" if ending.outcome == "done" else f"{OUTCOMES[ending.outcome][0]}. {ending.message}"
-    return shortened(f"{how} {answer}".strip() or ending.message, MAX_RESULT)
+    outcome = f"{OUTCOMES[ending.outcome][0]}."
+    words = [answer.strip() or ending.message] if ending.outcome == "done" else [outcome, ending.message, answer]
+    return shortened(" ".join(filter(None, words)) or outcome, MAX_RESULT)
 
 
 def _ended(step: Subtask, episode: Episode) -> Subtask:

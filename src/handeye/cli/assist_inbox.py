@@ -146,7 +146,9 @@ def deny(
 @app.command(cls=Command)
 def apps(
     allow: Annotated[list[str] | None, typer.Option(metavar="APP", help="On Android, a package. Repeatable.")] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="APP", help="And erase its events. Repeatable.")] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="APP", help="And erase what it began. Repeatable.")
+    ] = None,
     home: Home = None,
     as_json: options.Json = False,
 ) -> None:
