@@ -1,4 +1,6 @@
+import contextlib
 import json
+import shlex
 import subprocess
 import sys
 from urllib.parse import parse_qs, urlsplit
@@ -13,23 +15,46 @@ from handeye.data.samples import Exercise
 from handeye.data.sets import Writer
 from handeye.runs.reader import load_run
 
+RECORD = [sys.executable, "-m", "handeye", "record"]
 
-def test_the_command_records_a_suites_task_and_gives_its_verdict(tmp_path):
-    command = [sys.executable, "-m", "handeye", "record", "clock.set_alarm", "--suite", "sandbox:undrawn", "--json"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+
+@contextlib.contextmanager
+def recording(command, folder):
+    """Gives the process, and a function that takes a step and gives the task as the page then has it."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             url = process.stderr.readline().strip()
             headers = {"Authorization": f"Bearer {parse_qs(urlsplit(url).query)['token'][0]}"}
             options = {"headers": headers, "trust_env": False, "verify": False, "timeout": 60}
             with httpx2.Client(base_url=url.partition("?")[0], **options) as api:
                 [task] = api.get("/api/tasks").json()
-                for name, arguments in [("open", {"target": "Clock"}), ("finish", {"status": "success"})]:
-                    api.post(f"/api/tasks/{task['id']}/steps", json={"name": name, "arguments": arguments})
-            result = json.loads(process.communicate(timeout=60)[0])
+                steps = f"/api/tasks/{task['id']}/steps"
+                yield process, lambda name, **given: api.post(steps, json={"name": name, "arguments": given}).json()
         finally:
             process.kill()
+
+
+def test_the_command_records_a_suites_task_and_gives_its_verdict(tmp_path):
+    with recording([*RECORD, "clock.set_alarm", "--suite", "sandbox:undrawn", "--json"], tmp_path) as (process, act):
+        act("open", target="Clock")
+        shown = act("finish", status="success", answer="Set")
+        result = json.loads(process.communicate(timeout=60)[0])
     assert (result["outcome"], result["verified"], result["steps"], process.returncode) == ("done", False, 2, 1)
+    assert (result["message"], shown["message"], result["answer"]) == ("", "", "Set")
     assert load_run(result["path"]).settings["model"] == "person"
+
+
+def test_a_full_disk_ends_a_recording_and_is_named_on_its_page_and_in_the_terminal(tmp_path):
+    (tmp_path / "runs").mkdir()
+    shell = f"mount -t tmpfs -o size=40k none runs && exec {shlex.join(RECORD)} Go --device none --json"
+    with recording(["unshare", "-Urm", "sh", "-c", shell], tmp_path) as (process, act):
+        notes = (act("note", text=f"{number} " * 2000) for number in range(40))
+        shown = next(task for task in notes if task["state"] == "ended")
+        result, said = process.communicate(timeout=60)
+    assert (shown["outcome"], process.returncode) == ("interrupted", 1) and shown["steps"]
+    assert shown["error"] == f"The disk is full. What was stored until then is in {shown['path']}."
+    assert "The disk is full" in json.loads(result)["error"]
+    assert f"until then is in {shown['path']}" in said and "Traceback" not in said
 
 
 async def test_an_unsolved_task_waits_until_a_person_passes_it_or_gives_it_up(serve, tmp_path):

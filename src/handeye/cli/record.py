@@ -30,7 +30,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Demonstrate a task by hand, on a live screen in your browser."""
-    from handeye.cli.output import command_output, until_stopped
+    from handeye.cli.output import command_output, say, until_stopped
     from handeye.cli.run import exit_after, summary
     from handeye.core.errors import SetupError
 
@@ -38,8 +38,11 @@ def command(
         if bool(task.strip()) == bool(queue) or (queue and suite):
             raise SetupError("Give either a TASK, with or without --suite, or --queue DIR.")
         live = until_stopped(_record(task, suite, queue, options.given(context, *_OWN), port, opens))
-        if not live.episode:
-            raise SetupError(live.error)
+        if live.failure:
+            if live.episode:
+                say(f"What you did until then is in {live.episode.path}.")
+            raise live.failure
+        assert live.episode
         run = live.episode.trajectory()
         output.result(*summary(run))
     raise exit_after(run.outcome, run.verified)

@@ -30,7 +30,7 @@ class Summary(Frozen):
     message: str
     answer: JsonValue
     verdict: Verdict | None
-    error: str = Field(description="What kept it from starting, or from being scored.")
+    error: str = Field(description="What kept it from starting, or from being stored or scored.")
     path: Path | None = Field(description="The run's folder.")
 
 
@@ -69,7 +69,7 @@ class Detail(Summary):
 
 def summary(run: LiveRun) -> Summary:
     episode = run.episode
-    ending = episode.ending if episode else None
+    ending = episode.ending if episode and not run.is_cut_short else None
     return Summary(
         id=run.id,
         task=episode.task.instruction if episode else run.order.task,
@@ -77,7 +77,7 @@ def summary(run: LiveRun) -> Summary:
         by_hand=run.order.by_hand,
         steps=len(episode.steps) if episode else 0,
         question=run.questions.open,
-        outcome=ending.outcome if ending else None,
+        outcome=ending.outcome if ending else "interrupted" if run.is_cut_short else None,
         message=ending.message if ending else "",
         answer=ending.answer if ending else None,
         verdict=run.verdict,

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 from handeye.agent.episode import MAX_INSTRUCTION, Episode
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import HandeyeError, SetupError
+from handeye.core.files import is_disk_full
 from handeye.core.trajectory import Verdict
 from handeye.live.changes import Changes
 from handeye.live.moves import Move
@@ -65,7 +66,8 @@ class LiveRun:
         self.is_queued = True
         self.is_over = False  # and its devices are let go
         self.verdict: Verdict | None = None
-        self.error = ""  # what kept it from starting, or from being scored
+        self.failure: Exception | None = None  # what kept it from starting, or from being stored or scored
+        self.is_cut_short = False  # its record has no end, whatever the episode came to
         self._changes = changes
         self._is_stopped = False
         self._task: asyncio.Task[None] | None = None
@@ -73,6 +75,12 @@ class LiveRun:
     @property
     def episode(self) -> Episode | None:
         return self.steering.episode
+
+    @property
+    def error(self) -> str:
+        if self.episode and is_disk_full(self.failure):
+            return f"The disk is full. What was stored until then is in {self.episode.path}."
+        return str(self.failure or "")
 
     @property
     def state(self) -> State:
@@ -141,17 +149,18 @@ class LiveRun:
                 await work()
             finally:
                 if self.episode:
-                    episode = self.episode
-                    await asyncio.to_thread(lambda: write_report(episode.trajectory()))
+                    stored = await asyncio.to_thread(self.episode.trajectory)
+                    self.is_cut_short = stored.outcome == "interrupted"
+                    await asyncio.to_thread(write_report, stored)
         except (HandeyeError, OSError) as error:
-            self.error = str(error)
+            self.failure = error
         except Exception as error:
             logger.exception("An unexpected error ended a run")
-            self.error = f"{type(error).__name__}: {error}"
+            self.failure = HandeyeError(f"{type(error).__name__}: {error}")
 
     def _done(self, task: asyncio.Task[None]) -> None:
         if task.cancelled() and not self.episode:
-            self.error = "It was stopped before it began."
+            self.failure = SetupError("It was stopped before it began.")
         self.is_over = True
         self._changes.announce()
 
