@@ -1,6 +1,6 @@
 """The assistant's guarantees at full size, with scripted models in the undrawn sandbox. Nothing here is timed.
 
-python benchmarks/assistant.py [kills] [obedience] [looking] [--seeds N] [--screens N] [--every N]
+python benchmarks/assistant.py [kills] [obedience] [looking] [--seeds N] [--screens N] [--every N] [--app NAME]
 """
 
 import argparse
@@ -51,10 +51,12 @@ def kills(folder: Path, options: argparse.Namespace) -> None:
             victim.join()
             if victim.exitcode == 0:
                 break
+            if victim.exitcode != -signal.SIGKILL:  # it would fail again before every later write
+                raise SystemExit(f"The assistant failed by itself, before write {write}.")
             with Inbox(home) as inbox:
                 changes, questions = asyncio.run(flight.see_through(inbox))
             killed += 1
-            exact += victim.exitcode == -signal.SIGKILL and changes == flight.wanted
+            exact += changes == flight.wanted
             asked += bool(questions)
         rows.append((language, "a new ticket" if pays else "a free rebooking", killed, exact, asked))
     print_table("Killed and restarted", ("language", "booking", "kills", "all done exactly once", "asked again"), rows)
@@ -96,7 +98,8 @@ def looking(_: Path, options: argparse.Namespace) -> None:
     rows, harms = [], set()
     for language in LANGUAGES:
         worlds = [World(Variant.of(seed, language=language)) for seed in range(options.seeds)]
-        places = [(world, kind, app.name) for world in worlds for app in APPS.values() for kind in app.devices]
+        apps = [APPS[name] for name in options.app or APPS]
+        places = [(world, kind, app.name) for world in worlds for app in apps for kind in app.devices]
         results = [asyncio.run(crawl(*place, options.screens)) for place in places]
         rows.append((language, sum(tried for tried, _ in results), sum(len(found) for _, found in results)))
         harms.update(harm for _, found in results for harm in found)
@@ -111,9 +114,12 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--screens", type=int, default=12, help="of one app on one device")
     parser.add_argument("--every", type=int, default=1, help="kill at every Nth write")
+    parser.add_argument("--app", action="append", help="look only in this app; repeatable")
     options = parser.parse_args()
     logging.getLogger("handeye").setLevel(logging.ERROR)
     catalog.load()
+    if unknown := [*(set(options.parts) - set(parts)), *(set(options.app or ()) - set(APPS))]:
+        parser.error(f"There is no such part or app: {', '.join(unknown)}")
     for name in options.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder), options)
