@@ -10,6 +10,7 @@ from handeye.core.actions import Click, Key, Type
 from handeye.core.errors import ActionFailed, SetupError
 from handeye.core.geometry import Box, Size, to_point
 from handeye.devices.desktop.linux import display
+from handeye.devices.desktop.linux.roles import State, state_words
 from handeye.devices.desktop.scene import Scene
 from handeye.devices.desktop.system import Tree, Window
 from screens import after, click, element, labels, number, point
@@ -126,3 +127,9 @@ async def test_a_frozen_app_is_reported_and_never_blocks_a_step(person, monkeypa
     assert "did not answer" in frozen.notices[0]
     app.send_signal(signal.SIGCONT)
     assert labels(await showing(desktop, lambda again: again.elements)) == labels(seen)
+
+
+def test_a_field_that_qt_calls_both_editable_and_read_only_is_read_only():
+    usual = State.ENABLED | State.EDITABLE
+    assert state_words("textbox", usual) == ("editable",)
+    assert state_words("textbox", usual | State.READ_ONLY) == ("readonly",)

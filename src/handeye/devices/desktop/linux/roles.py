@@ -15,6 +15,7 @@ class State:
     SHOWING = 1 << 25
     MANAGES_DESCENDANTS = 1 << 31
     DEFAULT = 1 << 39
+    READ_ONLY = 1 << 43
 
 
 ROLES = {
@@ -41,7 +42,8 @@ UNLISTED = ("", "clipping", "ignored", *GROUPS)
 
 
 def state_words(role: str, state: int) -> tuple[str, ...]:
-    editable = bool(state & State.EDITABLE) or role == "terminal"
+    # Qt 6 gives a read-only field both states.
+    editable = state & (State.EDITABLE | State.READ_ONLY) == State.EDITABLE or role == "terminal"
     words = {
         "focused": state & State.FOCUSED,
         "checked": state & (State.CHECKED | State.PRESSED),
