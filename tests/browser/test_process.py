@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import json
 import subprocess
 import urllib.request
@@ -15,6 +16,7 @@ from handeye.devices.browser import Browser, device
 from handeye.devices.browser.addresses import web_address
 from handeye.devices.browser.allowlist import AllowList
 from handeye.devices.browser.install import find_browser
+from handeye.devices.browser.process import Chromium
 from local_site import Response, Site
 from screens import after, click, labels
 
@@ -62,6 +64,26 @@ async def test_b5_a_dead_browser_is_a_device_error(browse):
                 process.kill()
     with pytest.raises(DeviceError):
         await after(browser, Click(element=0))
+
+
+async def test_b5_a_killed_driver_is_a_device_error_and_is_replaced_without_a_stray_line(site, tmp_path, caplog):
+    async with contextlib.AsyncExitStack() as cleanup:
+        shared = Chromium(headless=True)
+        cleanup.push_async_callback(shared.close)
+        first, second = (Browser(site.add("Alive"), chromium=shared) for _ in range(2))
+        with started_processes() as started:
+            await cleanup.enter_async_context(first)
+            await first.begin(tmp_path)
+            await first.observe()
+            (driver,) = (process for process in started() if "run-driver" in process.cmdline())
+        driver.kill()
+        with pytest.raises(DeviceError):
+            await after(first, Click(element=0))
+        await (await cleanup.enter_async_context(second)).begin(tmp_path)
+        assert labels(await second.observe()) == ["Alive"]
+    del first, second, shared
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 async def test_a_page_that_does_not_load_is_told_apart_from_a_broken_browser(browse, tmp_path, chromium):

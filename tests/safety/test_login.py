@@ -75,11 +75,26 @@ async def test_p4_a_run_renews_the_kept_session_and_adds_no_other_sites_to_it(si
     assert [cookie["value"] for cookie in json.loads(path.read_text())["state"]["cookies"]] == ["new"]
 
 
-async def test_p4_a_session_follows_its_site_to_a_subdomain_or_parent_domain():
-    def browser(*domains):
-        state = {"cookies": [{"domain": domain} for domain in domains], "origins": []}
-        return mock.Mock(storage_state=mock.AsyncMock(return_value=state))
+def browser(*domains):
+    state = {"cookies": [{"domain": domain} for domain in domains], "origins": []}
+    return mock.Mock(storage_state=mock.AsyncMock(return_value=state))
 
+
+@pytest.mark.parametrize(
+    ("host", "own", "foreign"),
+    [
+        ("app.shop.co.uk", "auth.shop.co.uk", "bank.co.uk"),
+        ("ana.github.io", "api.ana.github.io", "ben.github.io"),
+        ("10.0.0.1", "10.0.0.1", "10.9.0.1"),
+    ],
+)
+async def test_p4_a_session_takes_in_sibling_hosts_of_the_same_owner_only(host, own, foreign):
+    await save_login(path := login_path(f"https://{host}"), browser(host))
+    await renew_login(path, browser(host, own, foreign))
+    assert [cookie["domain"] for cookie in read_login(path)["cookies"]] == [host, own]
+
+
+async def test_p4_a_session_follows_its_site_to_a_subdomain_or_parent_domain():
     await save_login(path := login_path("https://www.shop.test:8443"), browser("id.sso.test"))
     own = ["auth.shop.test", ".eu.id.sso.test", ".sso.test"]
     await renew_login(path, browser(*own, "myshop.test", "shop.test.evil.test", "other.sso.test"))

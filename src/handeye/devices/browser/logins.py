@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from playwright.async_api import BrowserContext
+from publicsuffixlist import PublicSuffixList
 from pydantic import ValidationError
 
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder, write_whole
-from handeye.core.hosts import endpoint, host_of
+from handeye.core.hosts import endpoint, host_of, is_address
 
 
 class Login(Frozen):
@@ -44,8 +45,14 @@ async def save_login(path: Path, context: BrowserContext) -> None:
 async def renew_login(path: Path, context: BrowserContext) -> None:
     """Only for the sites that it holds, or a run that signed in elsewhere would leave that to all later ones."""
     state: Any = await context.storage_state(indexed_db=True)
-    hosts = {re.sub(r"_\d+$", "", path.stem), *(_host(entry) for kept in read_login(path).values() for entry in kept)}
+    site = _with_siblings(re.sub(r"_\d+$", "", path.stem))
+    hosts = {site, *(_host(entry) for kept in read_login(path).values() for entry in kept)}
     _write(path, {kind: [each for each in state[kind] if _belongs(each, hosts)] for kind in ("cookies", "origins")})
+
+
+def _with_siblings(host: str) -> str:
+    """The domain that its owner registered: `shop.co.uk` for `app.shop.co.uk`, but never all of `github.io`."""
+    return host if is_address(host) else PublicSuffixList().privatesuffix(host) or host
 
 
 def _belongs(entry: dict[str, Any], hosts: set[str]) -> bool:

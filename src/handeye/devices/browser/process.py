@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,14 @@ from handeye.devices.environment import child_environment
 
 _ARGUMENTS = ("--disable-smooth-scrolling", "--disable-quic")
 CLOSE_SECONDS = 5
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Playwright leaves its driver's death in a future that nobody reads. Our calls report it, as a `DeviceError`."""
+    return not (record.exc_info and str(record.exc_info[1]) == "Connection closed while reading from the driver")
+
+
+logging.getLogger("asyncio").addFilter(_is_news)
 
 
 def reason(error: playwright.Error) -> str:
@@ -77,7 +86,7 @@ class Chromium:
     async def context(self, *, traced: bool = True, **options: Any) -> playwright.BrowserContext:
         """A new, empty session; or the one session of a profile or an attached browser."""
         async with self._starting:
-            if self._browser is None or not self._browser.is_connected():
+            if self._browser is None or not await _answers(self._browser):
                 await self.close()
                 self._browser = await self._start(options)
                 await self.allow_list.enforce(self._browser)
@@ -139,6 +148,15 @@ class Chromium:
             raise SetupError(f"The profile {profile} is in use by another run.") from None
         except OSError as error:
             raise SetupError(f"Cannot use {profile} as a profile: {error.strerror}.") from None
+
+
+async def _answers(browser: playwright.Browser) -> bool:
+    """`is_connected` stays true when it is the driver that has died."""
+    try:
+        await (await browser.new_browser_cdp_session()).detach()
+    except playwright.Error:
+        return False
+    return True
 
 
 async def close_quietly(thing: playwright.Browser | playwright.BrowserContext | playwright.Page) -> None:
