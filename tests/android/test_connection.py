@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 import handeye
@@ -15,6 +17,19 @@ async def test_the_rig_has_no_way_out(connect):
     routes = (await device.perform(Shell(command="tail -n +2 /proc/net/route"))).output
     assert "lo" in devices
     assert not routes
+
+
+async def test_a12_the_server_is_found_by_adbs_own_variables(monkeypatch):
+    async def answer(reader, writer):
+        await reader.readexactly(16)
+        writer.write(b"OKAY000bfar\tdevice\n")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.2") as server:
+        monkeypatch.delenv("ADB_SERVER_SOCKET", raising=False)
+        for name, value in zip(("ADDRESS", "PORT"), server.sockets[0].getsockname(), strict=True):
+            monkeypatch.setenv(f"ANDROID_ADB_SERVER_{name}", str(value))
+        assert await adb.devices() == {"far": "device"}
 
 
 async def test_a12_among_several_phones_one_is_chosen_and_a_bad_state_is_named(phone, connect):

@@ -58,6 +58,12 @@ def test_a6_a_secure_window_is_known_by_its_flags_names_or_mask(flags, is_secure
     assert (state.is_secure, state.app, state.elsewhere) == (is_secure, "com.ex.bank", {"com.ex.maps"})
 
 
+@pytest.mark.parametrize(("text", "value"), [("Password", ""), ("••a", "•••")])
+def test_an_older_phones_hint_is_not_taken_for_a_password(text, value):
+    xml = f'<hierarchy><node class="a.EditText" password="true" text="{text}" bounds="[0,0][9,9]"/></hierarchy>'
+    assert Tree(xml, 0, Size(9, 9)).listed[0].element().value == value
+
+
 @seeded
 @given(EDITS)
 def test_a_damaged_state_has_a_real_size_or_is_none(edits):

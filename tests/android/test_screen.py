@@ -95,7 +95,8 @@ async def test_a6_off_locked_and_not_answering_are_told_apart(phone, connect, mo
     device = await connect(scrcpy=False)
     assert not (await device.observe()).notices
     phone.is_awake, phone.is_locked = False, True
-    assert "screen is off" in (await device.observe()).notices[0]
+    for phone.sdk in (30, 34):  # which word it differently
+        assert "screen is off" in (await device.observe()).notices[0]
     assert "locked" in (await after(device, Key(keys="power"))).notices[0]
     with pytest.raises(ActionFailed, match="locked"):
         await device.perform(Type(text="1234"))
@@ -142,17 +143,18 @@ async def test_a10_a_screen_that_is_never_idle_goes_on_without_elements(phone, c
 
 @pytest.mark.parametrize("scrcpy", [True, False])
 async def test_a11_apps_are_found_on_the_phone(phone, connect, scrcpy, monkeypatch):
-    monkeypatch.setattr(type(phone), "apps", phone.apps | {CONTACTS: "通讯录 (work)"})
-    device = await connect(scrcpy=scrcpy, start="通讯录 (Work)" if scrcpy else "Contacts")
+    name = "通讯录 (work) with a name too long for its column"
+    monkeypatch.setattr(type(phone), "apps", phone.apps | {CONTACTS: name})
+    device = await connect(scrcpy=scrcpy, start=name.title() if scrcpy else "Contacts")
     assert (await device.observe()).location == CONTACTS
     for target, why in [
         ("notes; reboot", "No app is called"),
         ("sandbox", "Several"),
-        ("http://a.test/?x='&y", "resolve"),
+        ("HTTP://a.test/?X='&y", "resolve"),
     ]:
         with pytest.raises(ActionFailed, match=why):
             await device.perform(Open(target=target))
-    assert "http://a.test/?x='&y" in phone.log[-1]
+    assert "http://a.test/?X='&y" in phone.log[-1]
 
 
 async def test_a11_an_app_that_does_not_come_to_the_front_is_reported(phone, connect, monkeypatch):

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -8,6 +9,7 @@ from android_rig.phone import ADB_KEYBOARD, USUAL_KEYBOARD
 from handeye.core.actions import Key, Type, TypeSecret
 from handeye.core.errors import ActionFailed, DeviceError
 from handeye.devices.android.adb import Adb
+from handeye.devices.android.clipboard import Clipboard
 from handeye.devices.android.hands import Hands
 from screens import after, number
 
@@ -68,6 +70,46 @@ async def test_a3_any_unicode_text_arrives_exactly_and_nothing_else_changes(phon
 
     loop = asyncio.get_running_loop()
     await asyncio.to_thread(check)
+
+
+@pytest.mark.parametrize(
+    ("held", "sdk"), [(["image/png"], 29), (["text/plain", "android.content.extra.IS_SENSITIVE"], 36)]
+)
+async def test_a4_a_clipboard_that_could_not_be_put_back_is_left_alone(phone, form, connect, held, sdk):
+    phone.clipboard, phone.sdk = held, sdk
+    device = await looking(connect, elements=False)
+    with pytest.raises(ActionFailed, match="would lose the image, file or password"):
+        await device.perform(Type(text="茶", clear=True))
+    assert not phone.commands("input")
+    phone.keyboards.add(ADB_KEYBOARD)
+    await device.perform(Type(text="茶"))
+    assert (form(), phone.clipboard) == ("茶", held)
+
+
+async def test_a4_the_owners_clipboard_is_neither_pasted_nor_put_over_a_newer_one(phone, form, connect):
+    phone.clipboard, phone.clipboard_works = "private", False
+    device = await looking(connect, elements=False)
+    with pytest.raises(ActionFailed, match="did not take the text"):
+        await device.perform(Type(text="茶"))
+    phone.clipboard_works = True
+    for newer in ("newer", ["image/png"]):
+
+        async def copy(arguments, newer=newer):
+            if "KEYCODE_PASTE" in arguments:
+                phone.clipboard = newer
+
+        phone.after = copy
+        await device.perform(Type(text="茶"))
+        assert phone.clipboard == newer
+    assert form() == "茶茶"
+
+
+async def test_a4_a_clipboard_that_is_locked_or_not_described_is_not_taken_for_empty(phone):
+    with contextlib.closing(await Adb.connect(None)) as adb:
+        assert not await Clipboard(adb, None, phone.sdk).obstacle()
+        assert "does not describe" in await Clipboard(adb, None, 29).obstacle()
+        phone.is_locked = True
+        assert "unlocked" in await Clipboard(adb, None, phone.sdk).obstacle()
 
 
 async def test_a3_a_line_break_is_not_enter_and_an_altered_text_is_reported(phone, form, connect):

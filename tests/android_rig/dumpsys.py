@@ -30,7 +30,8 @@ def window_policy(phone):
 
 
 def power(phone):
-    yield f"Power Manager State:\n  mWakefulness={'Awake' if phone.is_awake else 'Asleep'}"
+    name = "getWakefulnessLocked()" if phone.sdk == 30 else "mWakefulness"
+    yield f"Power Manager State:\n  {name}={'Awake' if phone.is_awake else 'Asleep'}"
 
 
 def display(phone):
@@ -44,7 +45,10 @@ def display(phone):
 
 def input_method(phone):
     is_bound = str(phone.bound_keyboard == phone.keyboard).lower()
-    yield f"  mCurId={phone.keyboard} mHaveConnection=true mBoundToMethod={is_bound} mVisibleBound=false"
+    if phone.sdk >= 36:
+        yield f"    mBindingController:\n      mCurImeId={phone.keyboard}\n    mBoundToMethod={is_bound}"
+    else:
+        yield f"  mCurId={phone.keyboard} mHaveConnection=true mBoundToMethod={is_bound} mVisibleBound=false"
     yield f"  mShowRequested=false mInputShown={str(bool(phone.displays[0].field)).lower()}"
 
 

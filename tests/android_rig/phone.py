@@ -39,7 +39,8 @@ class Phone:
         self.screencap_hangs = False
         self.keyboard, self.enabled_keyboards, self.keyboards = USUAL_KEYBOARD, {USUAL_KEYBOARD}, {USUAL_KEYBOARD}
         self.bound_keyboard = USUAL_KEYBOARD
-        self.clipboard = None
+        self.clipboard = None  # text, or else a list of the types and marks in its description
+        self.clipboard_works = True
         self.notifications = {}  # by key: the title and the text
         self.after = None  # awaited with the arguments of each command, before it exits
         self.log = []  # of commands
@@ -94,6 +95,20 @@ class Phone:
 
     async def _settings(self, call, arguments):
         call.print(self.keyboard if arguments == ["get", "secure", "default_input_method"] else "null")
+
+    async def _service(self, call, arguments):
+        """The clipboard's description, as a parcel: no exception, not null, no label, and a list of names."""
+        words = [0xFFFFFFFD, 0]
+        if arguments == ["call", "clipboard", "5" if self.sdk >= 31 else "4", "s16", "com.android.shell"]:
+            names = None if self.is_locked else ["text/plain"] if isinstance(self.clipboard, str) else self.clipboard
+            words = [0, 1, 1, 0xFFFFFFFF, len(names)] if names else [0, 0]
+            for name in names or ():
+                padded = (name + "\0" * (2 - len(name) % 2)).encode("utf-16-le")
+                words += [len(name), *struct.unpack(f"<{len(padded) // 4}I", padded)]
+        rows = [" ".join(f"{word:08x}" for word in words[start : start + 4]) for start in range(0, len(words), 4)]
+        lines = (f"\n0x{16 * number:08x}: {row} 'deadbeef........'" for number, row in enumerate(rows))
+        shown = "".join(lines) if rows[1:] else f"\t{rows[0]}   '........'"
+        call.print(f"Result: Parcel({shown})")
 
     async def _input(self, call, arguments):
         number = 0

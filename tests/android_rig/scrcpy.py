@@ -35,7 +35,8 @@ async def serve(phone, call, version, *words):
     options = dict(word.split("=", 1) for word in words)
     call.print("[server] INFO: Device: [Sandbox] phone (Android 14)")
     if options.get("list_apps") == "true":
-        rows = (f" - {name:30} {package}" for package, name in phone.apps.items())
+        gaps = {name: " " * (30 - len(name)) or "\n" + " " * 33 for name in phone.apps.values()}
+        rows = (f" - {name}{gaps[name]} {package}" for package, name in phone.apps.items())
         return call.print("\n".join(["[server] INFO: List of apps:", *rows]))
     with contextlib.ExitStack() as cleanup:
         cleanup.enter_context(call.listener).setblocking(False)
@@ -87,11 +88,13 @@ async def _control(phone, reader, writer):
         (kind,) = await reader.readexactly(1)
         if kind == 8:
             await reader.readexactly(1)
-            if phone.clipboard is not None:  # else there is no answer at all
+            if isinstance(phone.clipboard, str) and not phone.is_locked:  # else there is no answer at all
                 data = phone.clipboard.encode()
                 writer.write(struct.pack(">BI", 0, len(data)) + data)
         else:
             assert kind == 9, f"control message {kind} has no stand-in"
             sequence, _, length = struct.unpack(">QBI", await reader.readexactly(13))
-            phone.clipboard = (await reader.readexactly(length)).decode()
+            text = (await reader.readexactly(length)).decode()
+            if phone.clipboard_works:  # the receipt comes either way
+                phone.clipboard = text
             writer.write(struct.pack(">BQ", 1, sequence) * bool(sequence))

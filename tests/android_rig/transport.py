@@ -28,6 +28,7 @@ COMMANDS = (
     "ime",
     "input",
     "screencap",
+    "service",
     "settings",
     "uiautomator",
     "wm",

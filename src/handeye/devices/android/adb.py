@@ -234,8 +234,9 @@ async def _ask(*requests: str) -> Stream:
 
 def _to_server() -> Awaitable[Stream]:
     """Found as the adb program finds it."""
-    default = f"tcp:{os.environ.get('ANDROID_ADB_SERVER_PORT', 5037)}"
-    kind, _, address = os.environ.get("ADB_SERVER_SOCKET", default).partition(":")
+    variable = os.environ.get
+    default = f"tcp:{variable('ANDROID_ADB_SERVER_ADDRESS', '')}:{variable('ANDROID_ADB_SERVER_PORT') or 5037}"
+    kind, _, address = variable("ADB_SERVER_SOCKET", default).partition(":")
     if sys.platform != "win32" and kind == "localfilesystem":
         return asyncio.open_unix_connection(address, limit=2**20)
     host, _, port = address.rpartition(":")

@@ -31,8 +31,9 @@ class Apps:
         target = target.strip()
         if not target.isprintable():
             raise ActionFailed(f"{quoted(target)} is neither an app nor a web address.")
-        if re.match("https?://", target, re.IGNORECASE):
-            intent = f"-a android.intent.action.VIEW -c android.intent.category.BROWSABLE -d {shlex.quote(target)}"
+        if scheme := re.match("https?://", target, re.IGNORECASE):
+            address = scheme[0].lower() + target[scheme.end() :]  # Android matches it by letter case
+            intent = f"-a android.intent.action.VIEW -c android.intent.category.BROWSABLE -d {shlex.quote(address)}"
             found = _COMPONENT.search((await self._adb.read(f"cmd package resolve-activity --brief {intent}")).text)
             package = found[1] if found and found[1] != "android" else ""  # which would ask the user to choose
         else:

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from handeye.core.actions import Type, TypeSecret
 from handeye.core.errors import ActionFailed, DeviceError
 from handeye.devices.android.adb import ANSWER_SECONDS, Adb, Lost, Result
+from handeye.devices.android.clipboard import Clipboard
 from handeye.devices.android.hands import Hands, check
 from handeye.devices.android.locks import Locks
 from handeye.devices.android.scrcpy import MAX_CLIPBOARD_BYTES, NEEDED
@@ -19,13 +20,16 @@ ADB_KEYBOARD = "com.android.adbkeyboard/.AdbIME"
 MAX_KEYED = 200  # characters; more go faster another way, if there is one
 MAX_BROADCAST = 4000  # characters
 BINDING_SECONDS = 5
+# Android 16 has another name for the first, and a line for each.
+_IS_BOUND = re.compile(f"mCur(Ime)?Id={ADB_KEYBOARD}.*mBoundToMethod=true", re.DOTALL)
 
 Writer = Callable[[str], Awaitable[None]]
 
 
 class Keyboard:
-    def __init__(self, adb: Adb, screen: Screen, hands: Hands, locks: Locks) -> None:
+    def __init__(self, adb: Adb, screen: Screen, hands: Hands, locks: Locks, sdk: int) -> None:
         self._adb, self._screen, self._hands, self._locks = adb, screen, hands, locks
+        self._clipboard = Clipboard(adb, locks, sdk)
 
     async def writer(self, action: Type) -> Writer:
         """How this text can be written. It returns once the screen has settled. A line break is never Enter."""
@@ -35,8 +39,10 @@ class Keyboard:
         has_keys = text.isascii() and text.isprintable()
         if has_keys and (len(text) <= MAX_KEYED or is_secret) and not await self._composes():
             return self._key
+        obstacle = ""
         # Keyboards keep a history of the clipboard.
-        if self._screen.mirror and not is_secret and len(text.encode()) <= MAX_CLIPBOARD_BYTES:
+        can_paste = self._screen.mirror and not is_secret and len(text.encode()) <= MAX_CLIPBOARD_BYTES
+        if can_paste and not (obstacle := await self._clipboard.obstacle()):
             return self._paste
         # The choice of keyboard is the whole phone's.
         if not self._screen.display and ADB_KEYBOARD in (await self._adb.read("ime list -a -s")).text:
@@ -44,7 +50,7 @@ class Keyboard:
         if has_keys:
             return self._key
         means = "the ADB Keyboard app, on the main screen" if is_secret else f"{NEEDED}, or the ADB Keyboard app"
-        raise ActionFailed(f"Nothing was typed. Text beyond one line of ASCII needs {means}.")
+        raise ActionFailed(f"Nothing was typed. {obstacle or f'Text beyond one line of ASCII needs {means}.'}")
 
     async def is_shown(self) -> bool:
         return not self._screen.display and "mInputShown=true" in await self._status()
@@ -60,19 +66,13 @@ class Keyboard:
         await self._screen.after_input()
 
     async def _paste(self, text: str) -> None:
-        mirror = self._screen.mirror
-        assert mirror
-        async with self._locks.turn("clipboard"):
-            swap = asyncio.ensure_future(mirror.swap_clipboard(text))
-            try:
-                await asyncio.shield(swap)
+        assert self._screen.mirror
+        try:
+            async with self._clipboard.holding(self._screen.mirror, text):
                 await self._hands.keys("PASTE")
                 await self._screen.after_input()  # some apps read the clipboard a moment after the key
-            except Lost:
-                raise await self._adb.uncertain() from None
-            finally:
-                with contextlib.suppress(Lost):
-                    await mirror.swap_clipboard(await swap)
+        except Lost:
+            raise await self._adb.uncertain() from None
 
     async def _broadcast(self, text: str) -> None:
         async with self._locks.turn("keyboard"), self._adb_keyboard():
@@ -111,10 +111,12 @@ class Keyboard:
         """A broadcast that comes sooner is lost, and still reported as completed."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(BINDING_SECONDS):
-                while not re.search(f"mCurId={ADB_KEYBOARD}.*mBoundToMethod=true", await self._status()):
+                while not _IS_BOUND.search(await self._status()):
                     await asyncio.sleep(0.05)
                 return
         raise ActionFailed("ADB Keyboard did not start, so nothing was typed.")
 
     async def _status(self) -> str:
-        return (await self._adb.read("dumpsys input_method | grep -E 'mCurId=|mInputShown='")).text
+        return (
+            await self._adb.read("dumpsys input_method | grep -E 'mCur(Ime)?Id=|mBoundToMethod=|mInputShown='")
+        ).text

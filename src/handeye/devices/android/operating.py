@@ -44,7 +44,7 @@ class Operator:
         self.hands = Hands(adb, screen.display, sdk)
         self.seen: Scene | None = None
         self._dumps = Dumps(adb, locks, screen.display) if elements else None
-        self._keyboard = Keyboard(adb, screen, self.hands, locks)
+        self._keyboard = Keyboard(adb, screen, self.hands, locks, sdk)
         self._apps = Apps(adb, scrcpy, locks, screen.display)
         self._window = ""  # as it was seen, or as the last action left it
         self._located: tuple[Action, Target] | None = None  # what the gate ruled on

@@ -53,9 +53,9 @@ class Scrcpy:
         return f"CLASSPATH={jar} app_process / com.genymobile.scrcpy.Server {self.version} {options}; rm -f {jar}"
 
     async def app_names(self, adb: Adb) -> dict[str, str]:
-        """By package."""
+        """By package. After a long name, that is on the next line."""
         listing = (await adb.act(await self.command(adb, "list_apps=true"), LIST_SECONDS)).text
-        return {package: name for name, package in re.findall(r"(?m)^ [*-] (.+?)\s+([\w.]+)$", listing)}
+        return {package: name for name, package in re.findall(r"(?m)^ [*-] (.+?)\s{2,}([\w.]+)$", listing)}
 
 
 class Mirror:

@@ -8,11 +8,12 @@ from handeye.core.geometry import Size
 from handeye.devices.android.adb import Adb
 
 _FLAG_SECURE = 0x2000
+_WAKEFULNESS = r"(?:mWakefulness|getWakefulnessLocked\(\))=(\w+)"  # the second on Samsung's Android 11
 _QUESTION = (
     "dumpsys window displays | grep -E 'Display: mDisplayId=| cur=|mCurrentFocus=|mFocusedApp='; "
     "dumpsys window windows | grep -E '^ *(Window #|fl=)'; "
     "dumpsys window policy | grep '^ *showing='; "
-    "dumpsys power | grep mWakefulness=; "
+    "dumpsys power | grep -E 'Wakefulness(Locked..)?='; "
     "dumpsys display | grep mViewports="
 )
 
@@ -61,7 +62,7 @@ def parse_state(text: str, display: int) -> State | None:
         app=_app(own),
         elsewhere=frozenset(map(_app, sections.values())),
         panel=_first(r"isActive=true, displayId=0, uniqueId='local:(\d+)", text),
-        is_off=is_main and _first(r"mWakefulness=(\w+)", text) in ("Asleep", "Dozing"),
+        is_off=is_main and _first(_WAKEFULNESS, text) in ("Asleep", "Dozing"),
         is_locked=is_main and _first(r"(?m)^ *showing=(\w+)", text) == "true",
         is_secure=_is_secure(flags),
     )

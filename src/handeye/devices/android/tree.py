@@ -80,7 +80,9 @@ class View:
 
     @property
     def value(self) -> str:
-        """An empty field gives its hint as its text."""
+        """An empty field gives its hint as its text. Older phones do not say what the hint is."""
+        if self.has("password") and "hint" not in self.attributes and not re.search("[•●*]", self["text"]):
+            return ""
         return self["text"] if self.is_field and self["text"] != self["hint"] else ""
 
     @property
