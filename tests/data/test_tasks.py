@@ -88,6 +88,14 @@ async def test_errors_of_all_six_kinds_are_provoked_with_rare_actions_at_their_s
     assert Counter(each.error for each in mixed)["rare_action"] == 2
 
 
+def test_a_kind_of_error_that_the_tasks_lack_is_refused_only_if_it_was_named():
+    units = Provoked(suite="starter:undrawn").units()
+    kinds = {next(units)[0] for _ in range(10)}
+    assert "confusable" in kinds and "ranking" not in kinds
+    with pytest.raises(SetupError, match="'ranking'"):
+        Provoked(suite="starter:undrawn", kinds=["ranking", "loop"]).units()
+
+
 def test_the_commands_report_as_json(tmp_path):
     def run(*words):
         result = CliRunner().invoke(app, ["data", *map(str, words), "--json"])

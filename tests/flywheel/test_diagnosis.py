@@ -6,7 +6,7 @@ import pytest
 from handeye import SetupError
 from handeye.assembly.settings import Settings
 from handeye.core.actions import Click, Finish, Type
-from handeye.core.errors import ModelUnavailable
+from handeye.core.errors import ModelError, ModelUnavailable
 from handeye.core.trajectory import Decision, Task, Verdict
 from handeye.data import reviewing
 from handeye.data.playing import played
@@ -76,6 +76,14 @@ async def test_the_models_fault_is_where_it_left_the_way_for_good(attributed):
 
     loose = await attributed("contacts.favourite", searching_loosely)
     assert (loose.fault, loose.step) == ("verification", 3)
+
+
+async def test_a_model_that_never_gives_a_usable_reply_is_diagnosed(attributed):
+    def babbling(*_):
+        raise ModelError("No reply was usable.")
+
+    found = await attributed("notes.write", babbling)
+    assert (found.blame, found.fault, found.step) == ("model", "format", 1)
 
 
 async def test_what_the_reference_cannot_pass_is_not_the_models_fault(attributed, monkeypatch):

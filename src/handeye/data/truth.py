@@ -97,13 +97,16 @@ class _Again:
         self.moments.append(await self._witness.moment(situation))
         return self._steps[len(situation.steps)].decision
 
+    async def is_over(self) -> bool:
+        return len(self.moments) == len(self._steps)
+
 
 async def retrace(run: Trajectory, attempt: Attempt) -> list[Moment] | None:
     """Play a run again: the moment before each step, and the last. None if it does not go the same way."""
     lease = await attempt.reset()
     witness = Witness(attempt.problem, attempt.devices)
     again = _Again(run.steps, witness)
-    twin, offer = await played(lease, again, len(run.steps))
+    twin, offer = await played(lease, again, max(len(run.steps), 1), again.is_over)  # it may have none
 
     def course(each: Trajectory) -> list[object]:
         return [(step.observation.location, [result.status for result in step.results]) for step in each.steps]

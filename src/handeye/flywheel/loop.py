@@ -46,9 +46,9 @@ def run_flywheel(recipe: Flywheel, out: str | Path, watcher: Watcher | None = No
     with claim(wheel.path, {"kind": recipe.kind, **settings}, "a flywheel"):
         for number in range(1, recipe.rounds + 1):
             wheel.rounds.append(last := wheel.round(number))
-            log.info("Round %d: %s", number, STATUSES[last.status])
-            if not last.decision:
+            if not last.decision or number == recipe.rounds:
                 break
+            log.info("Round %d: %s", number, STATUSES[last.status])
     return Outcome(path=wheel.path, model=wheel.best[1], rounds=tuple(wheel.rounds))
 
 
