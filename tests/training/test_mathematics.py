@@ -119,6 +119,7 @@ def test_passes_hold_every_sequence_within_their_limit(lengths):
     batches = passes([Packed(ids=(number,) * length) for number, length in enumerate(lengths)], 40)
     assert sorted(len(each.ids) for batch in batches for each in batch) == sorted(lengths)
     assert all(len(batch) == 1 or len(batch) * max(len(each.ids) for each in batch) <= 40 for batch in batches)
+    assert all(2 * len(each.ids) >= len(batch[0].ids) for batch in batches for each in batch)
 
 
 def test_copies_share_a_pass_until_their_trained_tokens_fill_it():

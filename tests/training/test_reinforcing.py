@@ -135,6 +135,12 @@ def test_mrpo_alternates_oversamples_and_replays_across_a_stop(recipe, suite, tm
     assert curve(run, "flat_groups") == [0, 1, 0]
 
 
+def test_a_run_that_learns_nothing_says_so(recipe, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(online, "reward_of", lambda *_: 0)
+    train_online(recipe(updates=1, group_size=2), tmp_path / "run")
+    assert "Nothing was learnt" in caplog.text
+
+
 def test_the_test_split_is_not_trained_on_unless_it_is_named(recipe):
     (ground,) = grounds_of(recipe(suite="sandbox:phone,undrawn", tasks="mail.*"))
     assert ground.name == "sandbox:phone,undrawn,train"

@@ -125,6 +125,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(recipe, walks, tmp_path, more
 
     with pytest.raises(KeyboardInterrupt):
         train_sft(recipe, tmp_path / "cut", stop)
+    assert "Not finished" in (tmp_path / "cut" / "summary.html").read_text()
     (tmp_path / "cut" / "checkpoint-99").mkdir()  # as a kill in the middle of saving leaves it
     with pytest.raises(SetupError, match="seed was 0, now 1"):
         train_sft(recipe.model_copy(update={"seed": 1}), tmp_path / "cut")
@@ -133,7 +134,8 @@ def test_a_stopped_run_resumes_to_the_same_weights(recipe, walks, tmp_path, more
     assert min(updates) > 0.4
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
     assert curve(resumed.parent, "loss") == curve(whole.parent, "loss")
-    assert "<polyline" in (resumed.parent / "summary.html").read_text()
+    page = (resumed.parent / "summary.html").read_text()
+    assert "<polyline" in page and "Finished" in page and "update 0" in page and "loss before" not in page
     assert list(resumed.parent.glob("tensorboard/events*")) and not list(resumed.parent.glob("checkpoint-*"))
 
 
@@ -162,6 +164,8 @@ def test_experts_are_merged_and_models_of_other_shapes_are_not(recipe, blank, tm
     save_file({name: value[:1].clone() for name, value in one.items()}, tmp_path / "sum" / "model.safetensors")
     with pytest.raises(SetupError, match="differ in shape"):
         merge([phone, tmp_path / "sum"], tmp_path / "odd")
+    with pytest.raises(SetupError, match="no such folder"):
+        merge([phone, "models/mistyped/model"], tmp_path / "odd")
     with pytest.raises(SetupError, match="holds other files"):
         merge([phone, desktop], phone)
     with pytest.raises(SetupError, match=r"domain 'watch'\. The data has: desktop, phone"):

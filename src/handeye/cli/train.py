@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(cls=Group, help="Train a model.", no_args_is_help=True)
 
-SHOWN = ("success", "reward", "loss", "held_out_loss")
+SHOWN = ("success", "reward", "loss", "held_out_loss", "flat_groups")
 LINE_SECONDS = 10
 
 File = Annotated[str | None, typer.Argument(metavar="[RECIPE]", help="A TOML file, or a shipped recipe's name.")]

@@ -18,8 +18,9 @@ from handeye.data.samples import Choice
 from handeye.data.shares import Source
 from handeye.models.asking import whole_text
 from handeye.training.action_rewards import action_reward
+from handeye.training.curves import MODEL_FOLDER
 from handeye.training.groups import advantages
-from handeye.training.job import MODEL_FOLDER, Watcher, claimed
+from handeye.training.job import Watcher, claimed
 from handeye.training.mixing import drawn, sources_of
 from handeye.training.own_reward import OwnReward
 from handeye.training.packing import pack

@@ -15,6 +15,7 @@ from handeye.evaluation.folder import MANIFEST_FILE
 
 METRICS_FILE = "metrics.jsonl"
 SUMMARY_FILE = "summary.html"
+MODEL_FOLDER = "model"
 MAX_POINTS = 200
 _FIRST = ("success", "reward", "loss", "held_out_loss")
 _PLOT = (56, 10, 350, 136)  # left, top, right, bottom
@@ -22,6 +23,7 @@ _PLOT = (56, 10, 350, 136)  # left, top, right, bottom
 Point = tuple[float, float]
 
 _pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined)
+_pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 def read_curves(folder: Path) -> dict[str, list[Point]]:
@@ -54,9 +56,11 @@ def chart(points: Sequence[Point]) -> Markup:
 
 
 def write_summary(folder: Path) -> Path:
-    recipe = json.loads((folder / MANIFEST_FILE).read_bytes())
+    recipe, curves = json.loads((folder / MANIFEST_FILE).read_bytes()), read_curves(folder)
+    for _, loss in curves.pop("held_out_loss_before", ()):
+        curves["held_out_loss"] = [(0, loss), *curves.get("held_out_loss", ())]
     page = _pages.get_template("summary.html").render(
-        name=folder.name, recipe=recipe, curves=read_curves(folder), chart=chart
+        name=folder.name, recipe=recipe, curves=curves, chart=chart, is_finished=(folder / MODEL_FOLDER).exists()
     )
     write_whole(folder / SUMMARY_FILE, page)
     return folder / SUMMARY_FILE

@@ -17,11 +17,10 @@ from handeye.core.errors import HandeyeError
 from handeye.core.files import write_whole
 from handeye.evaluation.folder import claim
 from handeye.evaluation.manifest import digest
-from handeye.training.curves import METRICS_FILE, write_summary
+from handeye.training.curves import METRICS_FILE, MODEL_FOLDER, write_summary
 from handeye.training.recipes import Recipe
 from handeye.training.trainer import Trainer
 
-MODEL_FOLDER = "model"
 _PROGRESS_FILE = "progress.json"
 
 Watcher = Callable[[float, Mapping[str, float]], None]  # the share that is done, and the newest numbers

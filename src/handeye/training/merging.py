@@ -68,7 +68,8 @@ def _tensors_of(model: str, opened: contextlib.ExitStack) -> dict[str, tuple[str
         files = sorted(folder_of(model, _WEIGHTS).glob(_WEIGHTS))
         readers = {file.name: opened.enter_context(safe_open(file, "pt")) for file in files}
     except (OSError, ValueError, SafetensorError) as error:
-        raise SetupError(f"Cannot read the weights of {model}: {error}") from None
+        cause = error if Path(model).is_dir() else f"there is no such folder, and the hub says: {error}"
+        raise SetupError(f"Cannot read the weights of {model}: {cause}") from None
     if not readers:
         raise SetupError(f"{model} has no weights in safetensors files.")
     return {key: (name, reader) for name, reader in readers.items() for key in reader.offset_keys()}

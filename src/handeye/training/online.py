@@ -23,8 +23,9 @@ from handeye.fleet.fleet import Fleet
 from handeye.fleet.rollouts import each_at_once
 from handeye.runs.reader import load_run
 from handeye.training.curriculum import Curriculum, evenly
+from handeye.training.curves import MODEL_FOLDER
 from handeye.training.groups import advantages, mixed_draw, repeated_share
-from handeye.training.job import MODEL_FOLDER, Watcher, claimed
+from handeye.training.job import Watcher, claimed
 from handeye.training.packing import Packed, pack
 from handeye.training.recipes import PROMPTING, Online
 from handeye.training.reinforcing import Round, reinforce, turns_of

@@ -54,6 +54,7 @@ def pack(turns: Iterable[Turn], advantage: float = 1) -> list[Packed]:
 def passes(sequences: Sequence[Packed], tokens: int) -> list[list[Packed]]:
     """Batches of at most that many tokens with their padding, longest first. A longer sequence is alone.
 
+    No row is more than half padding, which costs as much as tokens do.
     The members of a group often take the same step. Such copies share a row, and only their trained tokens count.
     """
     batches: list[list[Packed]] = []
@@ -61,7 +62,8 @@ def passes(sequences: Sequence[Packed], tokens: int) -> list[list[Packed]]:
     for sequence in sorted(sequences, key=lambda each: (-len(each.ids), each.ids)):
         rows += not batches or sequence.content != batches[-1][-1].content
         trained += len(sequence.trained)
-        if not batches or trained > tokens or (rows > 1 and rows * len(batches[-1][0].ids) > tokens):
+        longest = len(batches[-1][0].ids) if batches else 0
+        if not batches or trained > tokens or (rows > 1 and rows * longest > tokens) or 2 * len(sequence.ids) < longest:
             batches.append([])
             rows, trained = 1, len(sequence.trained)
         batches[-1].append(sequence)

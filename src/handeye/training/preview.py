@@ -49,5 +49,5 @@ def preview(recipe: Recipe) -> Preview:
     for is_trained, places in itertools.groupby(range(len(sequence.ids)), trained.__contains__):
         text = prompter.tokenizer.decode([sequence.ids[place] for place in places])
         spans.append((_REPEATED_TOKEN.sub(lambda run: f"{run[1]}×{len(run[0]) // len(run[1])}", text), is_trained))
-    counts = f"{len(sequence.ids):,} tokens, {len(trained):,} trained, {sequence.turns} steps"
-    return Preview([*facts, f"One sequence ({counts}, {len(sequence.frames)} images); the loss is on ⟦this⟧:"], spans)
+    counts = f"steps: {sequence.turns}, images: {len(sequence.frames)}, tokens: {len(sequence.ids):,}"
+    return Preview([*facts, f"One sequence ({counts}, trained: {len(trained):,}); the loss is on ⟦this⟧:"], spans)

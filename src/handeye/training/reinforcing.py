@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from anyio.from_thread import start_blocking_portal
 from handeye.core.messages import Reply, Request
 from handeye.core.protocols import Model
 from handeye.models.prompting import frames_of
+from handeye.training.curves import read_curves
 from handeye.training.job import Watcher, working
 from handeye.training.objectives import policy_gradient
 from handeye.training.packing import Packed, Turn
@@ -22,6 +24,8 @@ from handeye.training.trainer import Trainer
 
 # Whatever the dialect or the checkpoint would have: the update assumes samples of the policy itself.
 UNBIASED = {"temperature": 1.0, "top_p": 1.0, "top_k": -1, "frequency_penalty": 0.0}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -104,3 +108,8 @@ def reinforce(recipe: Reinforcement, path: Path, open_experience: Opener, watche
             if trainer.is_first:
                 portal.call(experience.trained_on, number)
             job.advance((number + 1) / recipe.updates, numbers, experience.state if trainer.is_first else None)
+    if trainer.is_first and "gradient" not in read_curves(path):
+        log.warning(
+            "Nothing was learnt, since each group's rewards were all alike. "
+            "Give it tasks that the model only sometimes gets right, or a larger group_size."
+        )

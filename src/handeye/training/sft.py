@@ -11,7 +11,8 @@ from handeye.assembly.settings import user_path
 from handeye.core.errors import SetupError
 from handeye.data.sets import DataSet
 from handeye.data.shares import Source
-from handeye.training.job import MODEL_FOLDER, Watcher, claimed, is_first_process, working
+from handeye.training.curves import MODEL_FOLDER
+from handeye.training.job import Watcher, claimed, is_first_process, working
 from handeye.training.lessons import Lessons, in_batches
 from handeye.training.merging import merge
 from handeye.training.mixing import drawn, for_expert, sources_of
