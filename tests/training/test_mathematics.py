@@ -17,6 +17,7 @@ from handeye.training.merging import combined, shares_of
 from handeye.training.objectives import Tokens, clipped_gain, divergence, policy_gradient, rate_share
 from handeye.training.packing import Packed, Turn, pack, passes, shared_rows
 from handeye.training.recipes import ActionWeights
+from handeye.training.rounding import rounded
 from schooling import OFFER, screen, step
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -147,6 +148,15 @@ def test_an_average_in_bfloat16_keeps_its_share_of_one_experts_least_change():
     base = torch.ones(10_000, dtype=torch.bfloat16)
     merged = combined([base + 2**-7, base, base, base], [0.25] * 4)
     assert (merged.float().mean() - 1) * 2**7 == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5])
+def test_a_merge_keeps_its_share_of_an_expert_that_was_itself_rounded(share):
+    torch.manual_seed(0)
+    base = (0.03 * torch.randn(512, 512)).bfloat16()
+    expert = rounded(base + 1e-5 * torch.randn(512, 512), torch.bfloat16)
+    learnt, kept = (each.float() - base for each in (expert, combined([expert, base], [share, 1 - share])))
+    assert (kept * learnt).sum() / learnt.square().sum() == pytest.approx(share, abs=0.03)
 
 
 def test_averages_and_task_vectors():
