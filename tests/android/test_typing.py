@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import itertools
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -11,6 +12,7 @@ from handeye.core.errors import ActionFailed, DeviceError
 from handeye.devices.android.adb import Adb
 from handeye.devices.android.clipboard import Clipboard
 from handeye.devices.android.hands import Hands
+from handeye.devices.android.scrcpy import Mirror
 from screens import after, number
 
 ANY = st.characters(codec="utf-8", exclude_characters="\n")  # the field has one line
@@ -73,7 +75,8 @@ async def test_a3_any_unicode_text_arrives_exactly_and_nothing_else_changes(phon
 
 
 @pytest.mark.parametrize(
-    ("held", "sdk"), [(["image/png"], 29), (["text/plain", "android.content.extra.IS_SENSITIVE"], 36)]
+    ("held", "sdk"),
+    [(["image/png"], 29), (["text/plain"], 34), (["text/plain", "android.content.extra.IS_SENSITIVE"], 36)],
 )
 async def test_a4_a_clipboard_that_could_not_be_put_back_is_left_alone(phone, form, connect, held, sdk):
     phone.clipboard, phone.sdk = held, sdk
@@ -106,10 +109,25 @@ async def test_a4_the_owners_clipboard_is_neither_pasted_nor_put_over_a_newer_on
 
 async def test_a4_a_clipboard_that_is_locked_or_not_described_is_not_taken_for_empty(phone):
     with contextlib.closing(await Adb.connect(None)) as adb:
-        assert not await Clipboard(adb, None, phone.sdk).obstacle()
-        assert "does not describe" in await Clipboard(adb, None, 29).obstacle()
+        assert not await Clipboard(adb, None, phone.sdk).obstacle(None)
+        assert "does not describe" in await Clipboard(adb, None, 29).obstacle(None)
         phone.is_locked = True
-        assert "unlocked" in await Clipboard(adb, None, phone.sdk).obstacle()
+        assert "unlocked" in await Clipboard(adb, None, phone.sdk).obstacle(None)
+
+
+async def test_a4_the_owners_text_comes_back_also_if_reading_it_back_fails(phone, form, connect, monkeypatch):
+    swap, calls = Mirror.swap_clipboard, itertools.count(1)
+
+    async def failing_once(mirror, text):
+        if next(calls) == 2:
+            raise DeviceError("No answer.")
+        return await swap(mirror, text)
+
+    monkeypatch.setattr(Mirror, "swap_clipboard", failing_once)
+    phone.clipboard = "private"
+    with pytest.raises(DeviceError, match="No answer"):
+        await (await looking(connect, elements=False)).perform(Type(text="茶"))
+    assert (form(), phone.clipboard) == ("", "private")
 
 
 async def test_a3_a_line_break_is_not_enter_and_an_altered_text_is_reported(phone, form, connect):

@@ -41,8 +41,8 @@ class Keyboard:
             return self._key
         obstacle = ""
         # Keyboards keep a history of the clipboard.
-        can_paste = self._screen.mirror and not is_secret and len(text.encode()) <= MAX_CLIPBOARD_BYTES
-        if can_paste and not (obstacle := await self._clipboard.obstacle()):
+        mirror = None if is_secret or len(text.encode()) > MAX_CLIPBOARD_BYTES else self._screen.mirror
+        if mirror and not (obstacle := await self._clipboard.obstacle(mirror)):
             return self._paste
         # The choice of keyboard is the whole phone's.
         if not self._screen.display and ADB_KEYBOARD in (await self._adb.read("ime list -a -s")).text:

@@ -20,6 +20,7 @@ from handeye.devices.android.adb import ANSWER_SECONDS, Adb, Lost, Session, Stre
 
 NEEDED = "scrcpy 3.2 to 4.x on this computer"
 LIST_SECONDS = 60
+CLIPBOARD_SECONDS = 2
 MAX_CLIPBOARD_BYTES = 2**18 - 14
 _OPTIONS = "tunnel_forward=true audio=false power_on=false clipboard_autosync=false send_device_meta=false max_fps=30"
 # With no launcher, a run opens apps only through us. With no keyboard, none comes up on the owner's screen.
@@ -106,6 +107,17 @@ class Mirror:
             assert self._frame
             self._picture = Image.fromarray(self._frame.to_ndarray(format="rgb24"))
         return self._picture
+
+    async def has_clipboard_text(self) -> bool:
+        """Without text, there is no answer at all."""
+        reader, writer = self._control
+        writer.write(struct.pack(">BB", _GET_CLIPBOARD, 0))
+        try:
+            await asyncio.wait_for(read(reader, 1), CLIPBOARD_SECONDS)
+        except TimeoutError:
+            return False
+        await read(reader, int.from_bytes(await read(reader, 4)))
+        return True
 
     async def swap_clipboard(self, text: str) -> str:
         """Returns the text that it held."""
