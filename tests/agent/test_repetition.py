@@ -85,10 +85,11 @@ def showing(times):
 
 @pytest.fixture
 def pace(monkeypatch):
-    """Sets the seconds that a step takes, and gives the pauses that were made."""
+    """Sets the seconds that the steps take in turn, and gives the pauses that were made."""
 
-    def pace(seconds):
-        monkeypatch.setattr("handeye.agent.repetition.monotonic", itertools.count(0, seconds).__next__)
+    def pace(*seconds):
+        times = itertools.accumulate(itertools.cycle(seconds), initial=0)
+        monkeypatch.setattr("handeye.agent.repetition.monotonic", times.__next__)
         monkeypatch.setattr("handeye.agent.repetition.sleep", pause := mock.AsyncMock())
         return pause
 
@@ -103,7 +104,9 @@ def pace(monkeypatch):
         ("0:05:58|0:05:59|0:06:00|0:06:01|0:06:02", 3, True),
         ("25 s|20 s|15 s|10 s|5 s", 2, True),
         ("09:41|09:41|09:42|09:42|09:42", 5, False),
-        ("09:59|09:55|09:52|09:46|09:41", 4, False),
+        ("06:10|07:45|09:05|11:30|12:20", 4, True),
+        ("0.5 s|1.0 s|1.5 s|2.0 s|2.5 s", 1, True),
+        ("0:02.10|0:05.13|0:08.09|0:11.20|0:14.18", 3, False),
         ("9:05:54|9:05:57|9:06:00|9:06:03|9:06:06", 3.1, False),
         ("25 s|20 s|15 s|10 s|5 s", 5, False),
     ],
@@ -131,13 +134,16 @@ async def test_m5_a_timer_under_steady_steps_is_told_from_a_picker_by_one_more_l
 
 
 @pytest.mark.parametrize(("label", "count", "rounds"), [("{}", 1, STOP_AT), ("A video, at {}", 1, 1), ("{}", 3, 1)])
-async def test_m5_a_large_timer_hides_no_loop_but_a_video_or_a_list_of_times_counts(label, count, rounds):
+async def test_m5_a_large_timer_hides_no_loop_but_a_video_or_a_list_of_times_counts(label, count, rounds, pace):
     def drawn(time):
         ImageDraw.Draw(image := Image.new("RGB", (800, 600), "white")).text((300, 300), time, "black", font_size=150)
         timer = Element(role="text", label=label.format(time), box=Box(300, 300, 750, 480))
         return Observation(device="any", frame=Frame.from_image(image), elements=(timer,) * count)
 
-    assert await most_rounds(map(drawn, ["09:59", "09:55", "09:52", "09:46", "09:41"])) == rounds
+    pace(4, 3, 6, 5)
+    shown = ["09:59", "09:55", "09:52", "09:46", "09:41"]
+    assert await most_rounds(map(drawn, shown), drawn("09:51")) == rounds
+    assert await most_rounds(map(drawn, ["06:10", "07:45", "09:05", "11:30", "12:20"])) < WARN_AT
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ _INK = 64  # grey levels, in a pixel
 _RESTLESS_CELLS = 12  # a clock, a caret or a spinner changes no more cells than this
 _BESIDE = 150  # pixels
 _CARET = 4  # pixels wide
-_IN_SECONDS = re.compile(r":\d\d:|\d ?[s秒]")  # 09:41 may as well be hours and minutes
+_IN_SECONDS = re.compile(r":\d\d[:.]|(?<![\d.])\d+ ?[s秒]")  # 09:41 may be hours and minutes, and 0.5 s a setting
 _CLOCK_SLACK = 1.5  # seconds
 _MAX_TIMERS = 2
 _TICK = 1.2  # seconds, within which a timer moves
@@ -81,14 +81,11 @@ class Repetition:
         return max(streak // length + 1 for length, streak in self._streaks.items())
 
     async def _sets_a_time(self, *moves: _Move) -> bool:
-        """A picker goes on by the same amount at every round, and may wrap around. A clock follows real time."""
+        """A time that is another at every round is a clock only if it follows real time."""
         passed = moves[0].seen_at - moves[-1].seen_at
         for place, readings in enumerate(zip(*(move.times for move in moves), strict=False)):
-            if len(set(readings)) == 3 and "." not in "".join(readings):
-                newest, middle, oldest = map(_in_smallest_unit, readings)
-                if (newest - middle) % 60 != (middle - oldest) % 60:
-                    continue
-                keeps_pace = abs(abs(newest - oldest) - passed) < _CLOCK_SLACK
+            if len(set(readings)) == 3:
+                keeps_pace = abs(abs(_in_seconds(readings[0]) - _in_seconds(readings[-1])) - passed) < _CLOCK_SLACK
                 if not (keeps_pace and (_IN_SECONDS.search(readings[0]) or await self._ticks(moves[0], place))):
                     return True
         return False
@@ -106,8 +103,8 @@ def _times_on(seen: Observation) -> list[str]:
     return [time for each in seen.elements for time in clocks_in(each.label)]
 
 
-def _in_smallest_unit(time: str) -> int:
-    return reduce(lambda total, part: 60 * total + int(part[-9:]), re.findall(r"\d+", time), 0)
+def _in_seconds(time: str) -> float:
+    return reduce(lambda total, part: 60 * total + float(part), re.findall(r"[\d.]+", time), 0.0)
 
 
 def _timers(one: Observation, other: Observation) -> list[Element]:
