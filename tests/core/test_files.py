@@ -1,14 +1,16 @@
+import errno
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from PIL import Image
 
 from handeye.core import registry
 from handeye.core.errors import SetupError
-from handeye.core.files import make_private_folder, whole_folder, write_whole
+from handeye.core.files import make_private_folder, whole_file, whole_folder, write_whole
 from handeye.core.frames import Frame
 
 
@@ -95,3 +97,10 @@ def test_a_saved_frame_is_read_back_from_its_folder(tmp_path):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(SetupError, match=r"Unknown device 'toaster'.*browser"):
         registry.load("device", "toaster")
+
+
+def test_a_drive_without_locks_is_written_to_and_its_drafts_are_left_alone(tmp_path):
+    with mock.patch("fcntl.flock", side_effect=OSError(errno.ENOLCK, "No locks")), whole_file(tmp_path / "a") as draft:
+        draft.write_text("first")
+        write_whole(tmp_path / "b", "second")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "first", "b": "second"}

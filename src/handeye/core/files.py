@@ -87,7 +87,11 @@ def drafts_in(folder: Path) -> Iterator[Path]:
             shutil.rmtree(other, ignore_errors=True)
     with (
         tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT_PREFIX, ignore_cleanup_errors=True) as own,
-        FileLock(Path(own, _LOCK), thread_local=False),
+        contextlib.ExitStack() as held,
     ):
-        (work := Path(own, _WORK)).mkdir()
+        work = Path(own, "unlocked")  # on a network drive without locks, where nobody can tell that it was left
+        with contextlib.suppress(OSError):
+            held.enter_context(FileLock(Path(own, _LOCK), thread_local=False))
+            work = Path(own, _WORK)
+        work.mkdir()
         yield work
