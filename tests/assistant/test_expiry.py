@@ -18,29 +18,32 @@ async def test_old_runs_go_but_not_those_of_a_goal_nor_any_with_a_file(inbox, cl
     inbox.schedule("every 1h", "Look.")
     done = call("finish", status="success")
     plan = '{"summary": "Go.", "steps": [{"id": "a", "device": "none", "app": "tools", "instruction": "Do it."}]}'
-    async with watching(inbox, Scripted([*[done] * 5, plan, done]), "none") as assistant:
+    async with watching(inbox, Scripted([*[done] * 6, plan, done]), "none") as assistant:
         made = []
-        for hours in (1, 1, 1, 1, 48):
+        for hours in (1, 1, 1, 1, 1, 48):
             clock.advance(hours=hours)
             await assistant.settle()
             made.append(inbox.schedules()[0].run)
         assert inbox.schedules()[0].result == "Done."
         inbox.unschedule(1)
         goal = (await assistant.pursue("Do it.")).steps[0].run
-        bare, download, annotated, moved, young = made
+        bare, download, annotated, pictured, moved, young = made
         (download / "workspace/invoice.pdf").touch()
         (annotated / "notes.txt").touch()
+        (pictured / "images/mine.png").touch()
         shutil.move(moved, inbox.home.parent / "kept")
         clock.advance(days=87)
         await assistant.settle()
         assert bare.exists()
         clock.advance(days=2)
         await assistant.settle()
-        assert runs(inbox) == sorted([download, annotated, young, goal])
-        assert inbox.notices()[0].text.endswith("removed: 1.")
+        assert runs(inbox) == sorted([download, annotated, pictured, young, goal])
+        said = [notice.text for notice in inbox.notices()]
+        assert f"The run {download} was kept, since it holds files." in said
+        assert said[0].endswith("removed: 1.") and sum("was kept" in text for text in said) == 3
         clock.advance(days=2)
         await assistant.settle()
-    assert runs(inbox) == sorted([download, annotated, goal])
+    assert runs(inbox) == sorted([download, annotated, pictured, goal])
 
 
 @pytest.mark.parametrize("is_watched", [True, False])

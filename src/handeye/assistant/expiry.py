@@ -28,6 +28,8 @@ def erase_runs(store: Store, now: datetime) -> None:
     for run in runs:
         try:
             erased += erase_if_bare(run.path)
+            if run.path.exists():
+                store.add(Notice(text=f"The run {run.path} was kept, since it holds files.", at=now, told=True))
         except OSError as error:
             store.add(Notice(text=f"The old run {run.path} could not be erased: {error.strerror}.", at=now))
     with store.transaction():
