@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from handeye import Agent
 from handeye.core.errors import ContextOverflow, ModelRefused, ModelUnavailable, SetupError
 from handeye.core.messages import Usage
+from handeye.dialects.budget import usage_of
 from handeye.models.endpoint import THINKING_TOKENS, Endpoint
 from handeye.models.faults import fault_of
 from handeye.models.providers import PROVIDERS
@@ -70,17 +72,32 @@ async def test_v5_leaving_settings_out_hides_no_other_fault(server, open_as, ask
 
 
 @pytest.mark.parametrize(
-    ("first", "spent"),
+    "first",
     [
-        ((200, ending("length", usage={"prompt_tokens": 7, "completion_tokens": 100})), 7),
-        ((400, error("Could not finish the message because max_tokens or model output limit was reached.")), 0),
+        (200, ending("length", usage={"prompt_tokens": 7, "completion_tokens": 100})),
+        (400, error("Could not finish the message because max_tokens or model output limit was reached.")),
     ],
 )
-async def test_m1_thinking_that_takes_the_whole_reply_gets_more_room(server, open_as, ask, first, spent):
+async def test_m1_thinking_that_takes_the_whole_reply_gets_more_room(server, open_as, ask, first):
     server.then(*first).then(200, ending("stop", "whole", usage={"prompt_tokens": 7, "completion_tokens": 300}))
     reply = await open_as("openai").complete(ask("Hi", max_tokens=100))
-    assert (reply.text, reply.usage) == ("whole", Usage(input_tokens=7 + spent, output_tokens=400))
+    assert (reply.text, reply.usage) == ("whole", Usage(input_tokens=14, output_tokens=400))
     assert [each.body["max_completion_tokens"] for each in server.received] == [100, 100 + THINKING_TOKENS]
+
+
+@pytest.mark.parametrize(("longest", "asked"), [(100, [100]), (900, [100, 900])])
+async def test_m1_thinking_gets_no_more_room_than_the_user_allows(server, ask, longest, asked):
+    server.then(200, ending("length"))
+    async with Agent(model="openai:big", base_url=server.url, reply_tokens=longest) as agent:
+        assert (await agent.model.complete(ask("Hi", max_tokens=100))).truncated
+    assert [each.body["max_completion_tokens"] for each in server.received] == asked
+
+
+async def test_m1_a_cut_reply_is_still_counted_if_more_room_is_refused(server, open_as, ask):
+    server.then(400, error("Could not finish the message because max_tokens or model output limit was reached."))
+    server.then(400, error("max_tokens is too large: 16100. This model supports at most 4096 completion tokens."))
+    reply = await open_as("openai").complete(request := ask("Hi", max_tokens=100))
+    assert reply.truncated and usage_of(request, reply).output_tokens == 100 and usage_of(request, reply).input_tokens
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from handeye.core.observation import Observation
 from handeye.core.protocols import Device, Gate, Tool, User
 from handeye.core.situation import WHOLE_STEPS, Offer, Situation
 from handeye.core.trajectory import Decision, Outcome, Step, Task, Trajectory, Verdict
-from handeye.dialects.budget import estimate_usage
+from handeye.dialects.budget import usage_of
 from handeye.dialects.decisions import own_words
 from handeye.dialects.turns import seen_at
 from handeye.runs import events
@@ -155,7 +155,7 @@ class Episode:
         return self.observation
 
     def record_call(self, call: ModelCall) -> None:
-        self.usage += call.reply.usage or estimate_usage(call.request, call.reply)
+        self.usage += usage_of(call.request, call.reply)
         self._record(events.Called(call=call.model_copy(update={"reply": self.conditions.vault.scrub(call.reply)})))
 
     async def step(self, decision: Decision) -> Step:
@@ -264,7 +264,7 @@ def _copy(source: Path, copy: Path, leave_out: Path) -> None:
 
 
 def _spent(run: Trajectory) -> Usage:
-    return sum((call.reply.usage or estimate_usage(call.request, call.reply) for call in run.calls), Usage())
+    return sum((usage_of(call.request, call.reply) for call in run.calls), Usage())
 
 
 def _check_room(past: Trajectory, limits: Limits) -> None:

@@ -120,7 +120,11 @@ class Agent:
             model = None
         elif model is None or isinstance(model, str):
             model = open_model(
-                chosen.model, base_url=chosen.base_url, relay_dir=chosen.relay_dir, constrain=chosen.constrain
+                chosen.model,
+                base_url=chosen.base_url,
+                relay_dir=chosen.relay_dir,
+                constrain=chosen.constrain,
+                longest_reply=chosen.reply_tokens,
             )
         self.model: Model | None = model
         pointing = self._grounder.model if self._grounder else None

@@ -88,7 +88,9 @@ class Author:
 
     def _open(self, name: str, base_url: str | None) -> Model:
         if name not in self._opened:
-            self._opened[name] = open_model(name, base_url=base_url, relay_dir=self._settings.relay_dir)
+            self._opened[name] = open_model(
+                name, base_url=base_url, relay_dir=self._settings.relay_dir, longest_reply=self._settings.reply_tokens
+            )
         return self._opened[name]
 
 

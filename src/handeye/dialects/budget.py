@@ -85,9 +85,10 @@ def request_tokens(messages: Sequence[Message | Draft]) -> int:
     return sum(text_tokens(part) if isinstance(part, str) else image_tokens(part.size) for part in parts)
 
 
-def estimate_usage(request: Request, reply: Reply) -> Usage:
-    """For a model that does not count, so that budgets hold for it too."""
-    return Usage(input_tokens=request_tokens(request.messages), output_tokens=text_tokens(reply.reasoning + reply.text))
+def usage_of(request: Request, reply: Reply) -> Usage:
+    """What the model did not count is estimated, so that budgets hold for it too."""
+    counted = reply.usage or Usage(output_tokens=text_tokens(reply.reasoning + reply.text))
+    return counted if counted.input_tokens else counted + Usage(input_tokens=request_tokens(request.messages))
 
 
 def within(lines: Iterable[str], tokens: int) -> list[str]:

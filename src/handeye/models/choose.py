@@ -15,7 +15,12 @@ from handeye.models.scripted import Scripted
 
 
 def open_model(
-    name: str, *, base_url: str | None = None, relay_dir: Path | None = None, constrain: bool | None = None
+    name: str,
+    *,
+    base_url: str | None = None,
+    relay_dir: Path | None = None,
+    constrain: bool | None = None,
+    longest_reply: int | None = None,
 ) -> Model:
     prefix, colon, rest = name.partition(":")
     if not name.strip() or (colon and not rest.strip()):
@@ -25,9 +30,9 @@ def open_model(
     if colon and prefix == "scripted":
         return Scripted.from_file(Path(rest).expanduser())
     if colon and prefix in PROVIDERS:
-        return _served(rest, PROVIDERS[prefix], base_url, constrain)
+        return _served(rest, PROVIDERS[prefix], base_url, constrain, longest_reply)
     if base_url:
-        return _served(name, Provider(base_url), base_url, constrain)
+        return _served(name, Provider(base_url), base_url, constrain, longest_reply)
     folder = Path(located(name))
     if folder.is_dir():
         name = str(folder)
@@ -63,7 +68,9 @@ def runs_here(model: Model) -> bool:
     return isinstance(model, Relay | Scripted) or getattr(model, "is_local", False) is True
 
 
-def _served(name: str, provider: Provider, base_url: str | None, constrain: bool | None) -> Model:
+def _served(
+    name: str, provider: Provider, base_url: str | None, constrain: bool | None, longest_reply: int | None
+) -> Model:
     from handeye.models.endpoint import Endpoint
 
     if constrain:
@@ -74,4 +81,4 @@ def _served(name: str, provider: Provider, base_url: str | None, constrain: bool
     key = next(filter(None, (os.environ.get(variable, "").strip() for variable in provider.key_variables)), "")
     if provider.key_variables and not key and not base_url:
         raise SetupError(f"{name} needs an API key. Set {' or '.join(provider.key_variables)}.")
-    return Endpoint(name, provider, key)
+    return Endpoint(name, provider, key, longest_reply=longest_reply)

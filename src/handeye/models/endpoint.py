@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from handeye.core import hosts
-from handeye.core.errors import ModelError, ModelUnavailable, SetupError
+from handeye.core.errors import ContextOverflow, ModelError, ModelUnavailable, SetupError
 from handeye.core.messages import Reply, Request, Usage
 from handeye.models import faults, ollama
 from handeye.models.chat_format import read_reply, request_body
@@ -39,13 +39,22 @@ T = TypeVar("T")
 
 class Endpoint:
     def __init__(
-        self, name: str, provider: Provider, key: str = "", *, timeout: float = 600, first_pause: float = 0.5
+        self,
+        name: str,
+        provider: Provider,
+        key: str = "",
+        *,
+        longest_reply: int | None = None,
+        timeout: float = 600,
+        first_pause: float = 0.5,
     ) -> None:
+        """`longest_reply` is the user's limit in tokens, which holds for thinking too."""
         _check_url(provider.base_url)
         self._headers = _headers(provider, key)
         self.name = name
         self.provider = provider
         self._key = key
+        self._longest_reply = longest_reply
         self._timeout = timeout
         self._first_pause = first_pause
         self._clients: Counter[httpx2.AsyncClient] = Counter()  # with their requests under way
@@ -56,11 +65,8 @@ class Endpoint:
     async def complete(self, request: Request) -> Reply:
         await self._check_room(request)
         reply = await self._chat(request)
-        limit = request.sampling.max_tokens
-        if self.provider.thinks_unseen and reply.truncated and len(reply.text) < limit:  # so most went on thinking
-            roomier = request.sampling.model_copy(update={"max_tokens": limit + THINKING_TOKENS})
-            spent, reply = reply.usage or Usage(), await self._chat(request.model_copy(update={"sampling": roomier}))
-            reply = reply.model_copy(update={"usage": reply.usage and reply.usage + spent})
+        if self.provider.thinks_unseen and reply.truncated and len(reply.text) < request.sampling.max_tokens:
+            reply = await self._with_room_to_think(request, reply)
         self._is_ollama = ollama.FINGERPRINT in reply.served_by
         # Only now is the model sure to be loaded, and so to have a size.
         await self._check_room(request, reply.usage.output_tokens if reply.usage else 0)
@@ -79,6 +85,22 @@ class Endpoint:
         clients, self._clients = self._clients, Counter()
         for client in clients:
             await client.aclose()
+
+    async def _with_room_to_think(self, request: Request, cut: Reply) -> Reply:
+        """If no more room is to be had, the reply that was cut stands."""
+        had = request.sampling.max_tokens
+        limit = min(had + THINKING_TOKENS, self._longest_reply or had + THINKING_TOKENS)
+        if limit <= had:
+            return cut
+        roomier = request.sampling.model_copy(update={"max_tokens": limit})
+        try:
+            reply = await self._chat(request.model_copy(update={"sampling": roomier}))
+        except (ModelUnavailable, ContextOverflow):
+            return cut
+        if not reply.usage:
+            return reply
+        spent = Usage(input_tokens=reply.usage.input_tokens, output_tokens=had)  # not every cut is counted for us
+        return reply.model_copy(update={"usage": reply.usage + spent})
 
     async def _chat(self, request: Request) -> Reply:
         """Asks again without any setting that the model refuses, and says so in `served_by`."""
