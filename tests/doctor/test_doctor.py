@@ -12,6 +12,7 @@ from handeye.assembly.doctor.model import PAGE, TARGETS, Examinee
 from handeye.assembly.settings import Settings
 from handeye.cli import app
 from handeye.core.frames import Frame
+from handeye.core.installation import install_command
 from handeye.core.observation import Observation
 from handeye.devices.desktop.linux.input import XInput
 from handeye.devices.shell import WithShell
@@ -57,7 +58,7 @@ def test_a_shell_that_is_not_confined_fails_only_if_it_was_asked_for(monkeypatch
 def test_a_missing_extra_comes_with_its_command(monkeypatch):
     version = metadata.version
     monkeypatch.setattr(metadata, "version", lambda name: "1.0" if name == "av" else version(name))
-    assert 'pip install ".[android]"' in list(machine.extras())[-1].detail
+    assert install_command("android") in list(machine.extras())[-1].detail
 
 
 async def test_d2_input_that_vanishes_without_an_error_is_a_fault(monkeypatch):

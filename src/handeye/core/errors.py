@@ -46,4 +46,6 @@ class ContextOverflow(ModelError):
 
 
 def missing_extra(feature: str, extra: str) -> SetupError:
-    return SetupError(f'{feature} needs the "{extra}" extra. In the handeye folder, run: pip install ".[{extra}]"')
+    from handeye.core.installation import install_command  # slow to import
+
+    return SetupError(f'{feature} needs the "{extra}" extra. Run: {install_command(extra)}')

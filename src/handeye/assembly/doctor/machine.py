@@ -12,13 +12,14 @@ from packaging.requirements import Requirement
 
 from handeye.assembly.doctor.findings import Fault, Finding
 from handeye.core.actions import Shell
+from handeye.core.installation import install_command
 from handeye.devices.none import NoScreen
 from handeye.devices.shell import WithShell
 
 
 async def prove_install() -> str:
     if unmet := _unmet(""):
-        raise Fault(f"Missing or of the wrong version: {', '.join(unmet)}. In the handeye folder, run: pip install .")
+        raise Fault(f"Missing or of the wrong version: {', '.join(unmet)}. Run: {install_command()}")
     return f"handeye {metadata.version('handeye')}, Python {platform.python_version()}, {platform.platform(terse=True)}"
 
 
@@ -28,7 +29,7 @@ def extras() -> Iterator[Finding]:
     if present := [name for name in names if name not in absent]:
         yield Finding(part="extras", status="ok", detail=", ".join(present))
     if absent:
-        advice = f'To add one, run in the handeye folder: pip install ".[{absent[0]}]"'
+        advice = f"To add one, run: {install_command(absent[0])}"
         yield Finding(part="extras", status="note", detail=f"Not installed: {', '.join(absent)}. {advice}")
 
 
