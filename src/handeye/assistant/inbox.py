@@ -32,6 +32,7 @@ from handeye.assistant.times import local_now, next_time
 from handeye.core.base import Frozen, explain
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder
+from handeye.core.locks import acquire
 from handeye.core.protocols import Approval
 
 MAX_WORDS = 4000  # characters of an edit, a reason, an answer or a scheduled task
@@ -64,7 +65,7 @@ class Inbox:
     def is_watched(self) -> bool:
         """Whether an assistant is running. If not, decisions wait for the next one."""
         try:
-            with self.watch_lock().acquire(blocking=False):
+            with acquire(self.watch_lock()):
                 return False
         except Timeout:
             return True

@@ -24,6 +24,7 @@ from handeye.assistant.waiting import Away
 from handeye.assistant.worker import Worker
 from handeye.core.errors import ModelError, ModelUnavailable, SetupError
 from handeye.core.files import is_disk_full
+from handeye.core.locks import acquire
 from handeye.core.protocols import Model
 
 TICK_SECONDS = 0.5
@@ -212,7 +213,7 @@ def model_of(agent: Agent) -> Model:
 @contextlib.contextmanager
 def _alone(lock: FileLock, otherwise: str) -> Iterator[None]:
     try:
-        held = lock.acquire(timeout=1)  # `Inbox.is_watched` holds it for a moment
+        held = acquire(lock, timeout=1)  # `Inbox.is_watched` holds it for a moment
     except Timeout:
         raise SetupError(otherwise) from None
     with held:

@@ -11,6 +11,7 @@ from handeye.assembly.settings import Settings
 from handeye.core.errors import SetupError
 from handeye.core.files import write_whole
 from handeye.core.hosts import host_of
+from handeye.core.locks import acquire
 from handeye.sandbox import catalog
 from handeye.sandbox.app import APPS
 from handeye.sandbox.device import SYSTEMS, Sandbox
@@ -31,7 +32,7 @@ class KeptWorld:
         self._path = home / FILE
         self._lock = FileLock(self._path.with_suffix(".lock"), thread_local=False)
         try:
-            self._lock.acquire(blocking=False)
+            acquire(self._lock)
         except Timeout:
             raise SetupError(f"Another assistant is using the sandbox in {home}. Stop that first.") from None
         is_kept = self._path.exists()

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from handeye.core.errors import SetupError
 from handeye.core.files import DRAFT_PREFIX, make_private_folder, write_whole
+from handeye.core.locks import acquire
 from handeye.core.wording import quoted, shortened
 
 FORMAT = 1
@@ -44,7 +45,7 @@ def claim(folder: Path, manifest: dict[str, Any], job: str = "an evaluation") ->
             if folder.exists() and not all(entry.name.startswith(_OWN_FILES) for entry in folder.iterdir()):
                 raise SetupError(f"{folder} holds other files. Give --out a new or empty folder.")
             make_private_folder(folder)
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
+        lock = acquire(FileLock(folder / ".lock"))
     except Timeout:
         raise SetupError(f"Another {job.partition(' ')[2]} is running in {folder}.") from None
     except OSError as error:

@@ -12,6 +12,7 @@ from functools import cached_property
 import filelock
 
 from handeye.core.errors import DeviceError
+from handeye.core.locks import acquire
 from handeye.core.suites import Needs, Place
 from handeye.fleet.health import Health
 from handeye.fleet.inventory import Account, Machine, Part
@@ -213,7 +214,7 @@ class _Locks:
                 path = self._folder / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.lock"
                 self._locks[name] = filelock.FileLock(path, thread_local=False)
             try:
-                self._locks[name].acquire(blocking=False)
+                acquire(self._locks[name])
             except filelock.Timeout:
                 self.release(names[:index])
                 self._refusals[name] += 1

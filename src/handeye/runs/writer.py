@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
+from handeye.core.locks import acquire
 from handeye.core.messages import Message
 from handeye.core.situation import Offer
 from handeye.core.trajectory import Task
@@ -62,7 +63,7 @@ class RunWriter:
         writer = cls.__new__(cls)
         writer.path = path
         try:
-            with FileLock(path / ".lock"):
+            with acquire(FileLock(path / ".lock"), timeout=-1):
                 check_resumable(run := load_run(path))
                 mend(path)
                 spent = seconds_spent(run)

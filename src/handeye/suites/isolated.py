@@ -18,6 +18,7 @@ from filelock import AsyncFileLock
 
 from handeye.core.errors import DeviceError, SetupError, VerifierError, missing_extra
 from handeye.core.files import write_whole
+from handeye.core.locks import needing_locks
 from handeye.devices import reaper
 from handeye.devices.environment import APART, child_environment
 
@@ -54,7 +55,9 @@ class Isolated:
 
     async def prepare(self) -> str:
         self.folder.mkdir(parents=True, exist_ok=True)
-        async with AsyncFileLock(self.folder / "lock"):
+        with needing_locks(self.folder):
+            lock = await AsyncFileLock(self.folder / "lock").acquire()
+        async with lock:
             if self.python.is_relative_to(self.folder) and not (self.folder / "catalog.json").exists():
                 await self._uv("venv", "--clear", "--no-project", "--python", PYTHON, str(self.folder / "venv"))
                 for arguments in self.installs:

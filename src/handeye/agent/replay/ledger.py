@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from handeye.agent.replay.words import name_key
 from handeye.core.base import Frozen
 from handeye.core.errors import SetupError
+from handeye.core.locks import acquire
 from handeye.core.wording import quoted
 
 State = Literal["new", "begun", "done"]
@@ -70,7 +71,7 @@ class Ledger:
 @contextlib.contextmanager
 def open_ledger(path: Path) -> Iterator[Ledger]:
     try:
-        lock = filelock.FileLock(f"{path}.lock").acquire(blocking=False)
+        lock = acquire(filelock.FileLock(f"{path}.lock"))
     except filelock.Timeout:
         raise SetupError(f"Another replay is using {path}. Wait until it has ended.") from None
     with lock:

@@ -9,6 +9,7 @@ import filelock
 
 from handeye.core.errors import DeviceError
 from handeye.core.files import data_folder
+from handeye.core.locks import acquire
 
 TURN_SECONDS = 120
 
@@ -24,7 +25,7 @@ class Locks:
         if name not in self._held:
             lock = filelock.FileLock(self._folder / f"{name}.lock", thread_local=False)
             with contextlib.suppress(filelock.Timeout):
-                lock.acquire(blocking=False)
+                acquire(lock)
                 self._held[name] = lock
         return name in self._held
 

@@ -13,6 +13,7 @@ from playwright import async_api as playwright
 
 from handeye.core.errors import SetupError
 from handeye.core.files import make_private_folder
+from handeye.core.locks import acquire
 from handeye.devices.browser.allowlist import AllowList
 from handeye.devices.browser.install import find_browser, has_display, is_everyday_profile
 from handeye.devices.browser.probe import SCRIPT
@@ -143,7 +144,7 @@ class Chromium:
         try:
             if not profile.exists():
                 make_private_folder(profile)
-            self._cleanup.enter_context(FileLock(profile / "handeye.lock", timeout=0))
+            self._cleanup.enter_context(acquire(FileLock(profile / "handeye.lock")))
         except Timeout:
             raise SetupError(f"The profile {profile} is in use by another run.") from None
         except OSError as error:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from handeye.core.errors import SetupError
 from handeye.core.files import data_folder
+from handeye.core.locks import acquire
 
 _TAKEN = "Another run has this desktop's mouse and keyboard. Wait until it has ended."
 
@@ -29,7 +30,7 @@ def claim_desktop(user: User) -> Iterator[None]:
     if any((run := other()) and run is not user() and not run.done() for other in _users[path]):
         raise SetupError(_TAKEN)
     try:
-        lock = FileLock(path, is_singleton=True, thread_local=False).acquire(blocking=False)
+        lock = acquire(FileLock(path, is_singleton=True, thread_local=False))
     except Timeout:
         raise SetupError(_TAKEN) from None
     with lock:
