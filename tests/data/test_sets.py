@@ -3,6 +3,7 @@ import contextlib
 import json
 import pickle
 import random
+import shlex
 import subprocess
 import sys
 from typing import ClassVar
@@ -140,6 +141,21 @@ async def test_a_job_killed_among_its_workers_goes_on_to_the_same_set(tmp_path):
         await run_stage(Tasks(tasks="contacts.*"), tmp_path / name, count=10, parallel=1)
     assert list(DataSet(tmp_path / "a")) == list(DataSet(tmp_path / "b"))
     assert json.loads((tmp_path / "a" / "manifest.json").read_text())["suite"] == "sandbox:train"
+
+
+async def test_a_full_disk_is_named_and_the_job_goes_on_to_the_same_set_once_there_is_room(tmp_path):
+    program = "from handeye import cli; from handeye.data import stage; stage.COMMIT_SECONDS = 0; cli.app()"
+    options = ("--task", "contacts.*", "--count", "40", "--parallel", "1", "--out", "disk/set")
+    command = shlex.join([sys.executable, "-c", program, "data", "tasks", *options])
+    shell = f"mount -t tmpfs -o size=48k none disk; {command}; echo $?; cp -r disk/set kept"
+    (tmp_path / "disk").mkdir()
+    done = subprocess.run(["unshare", "-Urm", "sh", "-c", shell], cwd=tmp_path, capture_output=True, text=True)
+    assert "The disk is full" in done.stderr and "--out disk/set" in done.stderr, done.stderr
+    assert ("Traceback" in done.stderr, done.stdout) == (False, "1\n")
+    assert 0 < len(list(DataSet(tmp_path / "kept"))) < 40
+    for name in ("kept", "whole"):
+        await run_stage(Tasks(tasks="contacts.*"), tmp_path / name, count=40, parallel=1)
+    assert list(DataSet(tmp_path / "kept")) == list(DataSet(tmp_path / "whole"))
 
 
 async def test_a_small_mix_draws_from_all_of_a_set(tmp_path):
