@@ -58,7 +58,7 @@ def command(
     """Repeat a successful run, or a workflow of them, without a model."""
     from handeye.agent.replay.workflow import Stage
     from handeye.assembly.workflows import ledger_beside, run_stages, run_workflow
-    from handeye.cli.output import command_output, until_stopped
+    from handeye.cli.output import command_output, say, until_stopped
     from handeye.cli.progress import Progress
     from handeye.core.errors import SetupError
     from handeye.runs.reader import load_run
@@ -85,7 +85,10 @@ def command(
             else:
                 fields, text = until_stopped(_once(run, given, answer, settings))
         except KeyboardInterrupt:
-            if run.is_file() or rows or not progress.path:
+            if run.is_file() or rows:
+                say("To go on, run the same command. It skips the rows that are done, and names any that is in doubt.")
+                raise
+            if not progress.path:
                 raise
             fields, text = summary(load_run(progress.path))
         finally:
