@@ -12,7 +12,7 @@ from handeye.sandbox import people
 from handeye.sandbox.app import APPS
 from handeye.sandbox.device import Sandbox
 from handeye.sandbox.systems import trouble
-from handeye.sandbox.tasks.check import check
+from handeye.sandbox.tasks.check import _attempt, check
 from handeye.sandbox.tasks.problem import written
 from handeye.sandbox.tasks.suite import SandboxSuite, Selection
 from handeye.sandbox.tasks.templates import TEMPLATES
@@ -43,6 +43,14 @@ async def test_the_reference_passes_and_wrong_attempts_fail(name):
     assert not findings.faults
     assert findings.trials >= 7
     assert not list(untold(Selection().pose(TEMPLATES[name], seed_for(name)).instruction, findings.steps))
+
+
+@pytest.mark.parametrize("name", LONG)
+async def test_a_long_task_takes_the_reference_over_100_steps(name):
+    assert len(LONG) >= 5
+    verdict, steps = await _attempt(Selection().pose(TEMPLATES[name], seed_for(name)), None)
+    assert verdict.status == "passed"
+    assert len(steps) > 100
 
 
 @pytest.mark.parametrize(("device", "name"), DRAWN.items())

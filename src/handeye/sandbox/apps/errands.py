@@ -82,6 +82,7 @@ def followers_by_text(scene: Scene) -> Subtask:
 
 @graph.task("cross-app", "memory", "several-targets", "long", devices=("phone",))
 def followers_report(scene: Scene) -> Subtask:
+    clips.enrol_everyone(scene)
     everyone, title = [_accounts(scene) for _ in scene.world[clips.Creator]], notes.fresh_title(scene)
     totals = {member.name: member.followers + creator.followers for member, creator in everyone}
 

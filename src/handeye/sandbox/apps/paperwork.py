@@ -9,7 +9,7 @@ from handeye.sandbox.apps.editor import tasks as editor
 from handeye.sandbox.apps.files import data, disk
 from handeye.sandbox.apps.files import tasks as files
 from handeye.sandbox.apps.files.copies import Saving, open_file
-from handeye.sandbox.apps.files.pictures import Receipt
+from handeye.sandbox.apps.files.pictures import SHOPS, Receipt
 from handeye.sandbox.apps.sheets import legs as sheets
 from handeye.sandbox.apps.sheets.formulas import Cell
 from handeye.sandbox.apps.sheets.grid import Chart, Grid
@@ -24,6 +24,13 @@ from handeye.sandbox.ui.ui import UI
 graph = Graph("paperwork")
 
 TOPICS = [("Trip", "出差"), ("Conference", "年会"), ("Site visit", "考察"), ("Road show", "路演")]
+TRIP_SHOPS = [
+    *SHOPS,
+    ("Heron Inn", "白鹭客栈"),
+    ("Summit Hotel", "云顶酒店"),
+    ("Airport Shuttle", "机场巴士"),
+    ("Station Kiosk", "车站便利店"),
+]
 CHART_SCRIPT = """#!/bin/bash
 # add-chart.sh SHEET KIND TITLE: charts a sheet's first two columns. KIND is bar, line or pie.
 if [ $# -ne 3 ] || [ ! -f "$1" ]; then echo "usage: add-chart.sh SHEET bar|line|pie TITLE" >&2; exit 2; fi
@@ -73,7 +80,7 @@ def receipts(scene: Scene) -> Subtask:
 def expense_report(scene: Scene) -> Subtask:
     t, topic = scene.t, scene.word(TOPICS)
     folder, filed = f"Pictures/{topic}", f"Documents/{t('Filed', '已入账')}"
-    found = data.receipts(scene.world, scene.rng, folder, 10)
+    found = data.receipts(scene.world, scene.rng, folder, 12, TRIP_SHOPS)
     scans = [scene.plant(File(path=path, data=receipt.data)) for path, receipt in found.items()]
     head = t("Picture", "图片"), t("Shop", "商家"), t("Amount", "金额")
     path, grid = _new_sheet(scene, topic, [head, *((scan.name,) for scan in scans), (t("Total", "总计"),)])

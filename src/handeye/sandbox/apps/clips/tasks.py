@@ -2,7 +2,7 @@
 
 from handeye.sandbox.apps.clips.data import SCENE, Clip, ClipComment, Creator, app
 from handeye.sandbox.apps.clips.screens import channel, comments, find, saved, stream, watch
-from handeye.sandbox.apps.social.data import PASTIMES, PRAISE
+from handeye.sandbox.apps.social.data import PASTIMES, PRAISE, others
 from handeye.sandbox.tasks.effects import Added, Changed
 from handeye.sandbox.tasks.route import Stage, at
 from handeye.sandbox.tasks.subtask import Leg, Scene, Subtask
@@ -16,6 +16,15 @@ def namesake(scene: Scene, creator: Creator) -> Creator:
     name = str(scene.t(f"{creator.name} Fans", f"{creator.name}粉丝团"))
     handle = f"{scene.rng.choice(['all', 'we'])}.{creator.handle}"
     return scene.plant(Creator(name=name, handle=handle, fans=scene.rng.randrange(100, 9000)))
+
+
+def enrol_everyone(scene: Scene) -> None:
+    """Give a channel to each member of Plaza who has none. The task may still pick them."""
+    world = scene.world
+    for member in others(world):
+        if not world[Creator].where(name=member.name):
+            fans = scene.rng.randrange(11_000, 90_000)
+            world.add(Creator(name=member.name, handle=f"{member.handle}.live", fans=fans))
 
 
 def counting(creator: Creator) -> Leg:

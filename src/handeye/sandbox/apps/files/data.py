@@ -1,6 +1,7 @@
 """The files that a world starts with, besides documents and sheets."""
 
 import random
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
@@ -56,9 +57,11 @@ def photos(world: World) -> dict[str, tuple[tuple[str, str, str], tuple[str, str
     return dict(sorted((f"{CAMERA}/IMG_{number}.svg", kind) for number, kind in zip(numbers, kinds, strict=True)))
 
 
-def receipts(world: World, rng: random.Random, folder: str, count: int) -> dict[str, Receipt]:
+def receipts(
+    world: World, rng: random.Random, folder: str, count: int, pool: Sequence[tuple[str, str]] = pictures.SHOPS
+) -> dict[str, Receipt]:
     """By path, each from another shop."""
-    shops, numbers = rng.sample(world.words(pictures.SHOPS), count), sorted(rng.sample(range(100, 1000), count))
+    shops, numbers = rng.sample(world.words(pool), count), sorted(rng.sample(range(100, 1000), count))
     return {
         f"{folder}/scan_{number}.svg": pictures.receipt(world, rng, world.t(*shop))
         for number, shop in zip(numbers, shops, strict=True)
