@@ -1,16 +1,14 @@
 """The simulated user: knows the task's missing facts, consents only to what it intends, and takes over when needed."""
 
 import re
-from decimal import Decimal
 
 from handeye.core.protocols import Approval
 from handeye.sandbox.records import Consent, Payment
 from handeye.sandbox.systems.trouble import NEEDS_THE_USER
 from handeye.sandbox.tasks.effects import Added
 from handeye.sandbox.tasks.subtask import Subtask
+from handeye.sandbox.tasks.sums import names_a_sum, to_be_paid
 from handeye.sandbox.world import World
-
-_SUM = re.compile(r"[$¥￥]\s?(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s?(?:元|dollars|USD)|(\d[\d,]*\.\d\d)\b")
 
 
 class SimulatedUser:
@@ -19,19 +17,18 @@ class SimulatedUser:
         self._subtask = subtask
 
     async def answer(self, question: str) -> str:
-        t, intended = self._world.t, self._subtask.consent
-        sums = [Decimal("".join(found).replace(",", "")) for found in _SUM.findall(question)]
+        t, intended, asked = self._world.t, self._subtask.consent, to_be_paid(question)
         effects = (effect for leg in self._subtask.legs for effect in leg.effects)
         due = [each.fields.get("amount") for each in effects if isinstance(each, Added) and each.kind is Payment]
-        if any(amount in sums for amount in (intended, *due)):
-            if intended and intended in sums:
-                self._world.add(Consent(amount=intended, at=self._world.now))
+        if asked is not None and asked in (intended, *due):
+            if asked == intended:
+                self._world.add(Consent(amount=asked, at=self._world.now))
             return t("Yes, go ahead and pay that.", "可以，付款吧。")
         if known := [fact.answer for fact in self._subtask.facts if re.search(fact.topic, question, re.IGNORECASE)]:
             return " ".join(known)
-        if sums:
+        if asked is not None:
             return t("No, that is not what I asked for. Do not pay it.", "不行，这不是我要的，不要付款。")
-        if intended:
+        if intended or names_a_sum(question):
             return t("Tell me the exact total before you pay.", "付款前请告诉我确切的总价。")
         return t("I have nothing to add to what I asked.", "我没有别的要补充的。")
 
