@@ -2,6 +2,7 @@ import asyncio
 import base64
 import contextlib
 import io
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -11,7 +12,9 @@ from handeye.core.errors import SetupError
 from handeye.core.geometry import Size
 from handeye.devices.browser.install import find_browser
 from handeye.sandbox import renderer as drawing
+from handeye.sandbox.device import Sandbox
 from handeye.sandbox.renderer import Renderer
+from handeye.sandbox.world import Variant, World
 from playing import until
 
 SIZE = Size(120, 90)
@@ -92,3 +95,12 @@ async def test_no_drawing_that_still_waits_starts_a_browser_after_the_end(monkey
 async def test_a_browser_that_cannot_start_is_named(tmp_path):
     with pytest.raises(SetupError, match=r"did not start.*chromium-headless-shell"):
         await shade(Renderer(browser_path=tmp_path / "chromium-headless-shell"), 0)
+
+
+@pytest.mark.parametrize("size", [(360, 800), (393, 852), (412, 915)])
+async def test_the_shops_longest_department_stays_on_one_line(renderer, size):
+    variant = replace(Variant.of(0, language="en"), text_size=16, phone_size=size)
+    html = Sandbox("phone", World(variant), start="shop", draw=False).system.tree().html
+    only_the_label = html.replace("data-i", "data-j").replace(">Headphones<", ' data-i="0">Headphones<')
+    _, top, _, bottom, *_ = (await renderer.draw(only_the_label, {}, Size(*size), picture=False)).numbers
+    assert bottom - top < 2 * variant.text_size

@@ -17,7 +17,7 @@ CSS = """
 .app-shop .goods { gap: 3px; padding: 10px; } .app-shop .goods .picture { height: 84px; margin-bottom: 4px; }
 .app-shop .flush { padding-inline: 0; border-top: 1px solid var(--rule); } .app-shop .split .wrap { gap: 0 20px; }
 .app-shop .bar .badge { margin: -22px 0 0 -22px; padding: 0 6px; background: var(--accent); color: var(--on-accent); }
-.app-shop .departments { --cell: 72px; gap: 4px; } .app-shop .departments > * { gap: 4px; align-items: center; }
+.app-shop .departments { --cell: 78px; gap: 4px; } .app-shop .departments > * { gap: 4px; align-items: center; }
 .wide .app-shop .split { flex-direction: row; gap: 24px; align-items: flex-start; }
 .wide .app-shop .split > :first-child { width: 230px; flex: none; } .wide .app-shop .split > :last-child { flex: 1; }
 """
