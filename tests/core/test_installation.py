@@ -37,7 +37,7 @@ def test_an_extra_comes_from_the_same_folder_or_file_while_that_is_there(install
         ("https://me:secret@code.example:8443/h.git", GIT, "git+https://code.example:8443/h.git@abc"),
         ("https://secret@code.example/h", GIT | {"subdirectory": "a"}, "git+https://code.example/h@abc#subdirectory=a"),
         ("ssh://git@code.example/h.git", GIT, "git+ssh://git@code.example/h.git@abc"),
-        ("file:///my copies/h", GIT, "git+file:///my%20copies/h@abc"),
+        ("file:///my copies/h", GIT, "git+file://localhost/my%20copies/h@abc"),
         ("https://git:secret@code.example/h.whl?token=secret", {"archive_info": {}}, "https://code.example/h.whl"),
     ],
 )

@@ -22,7 +22,8 @@ def install_command(extra: str = "") -> str:
         return f'pip install {editable}"{path}{extras}"' if path.exists() else by_name
     # A user's name or a query may be a token. Only ssh's well-known user stays.
     user, _, host = url.netloc.rpartition("@")
-    source = f"{url.scheme}://{url.netloc if user == 'git' else host}{url.path}".replace(" ", "%20")
+    place = url.netloc if user == "git" else host or "localhost"  # an older pip takes no URL without a host
+    source = f"{url.scheme}://{place}{url.path}".replace(" ", "%20")
     if vcs:
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     if inner:
