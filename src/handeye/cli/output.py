@@ -33,7 +33,7 @@ def say(*parts: str | tuple[str, str]) -> None:
 
 
 def how_to_resume(out: Path) -> str:
-    return f"To go on from here, run the same command with --out {out}"
+    return f"To go on, run the same command with --out {out}"
 
 
 class Output:

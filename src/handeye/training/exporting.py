@@ -1,12 +1,16 @@
 """Checkpoints that plain transformers and vLLM load."""
 
+import contextlib
+import os
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import snapshot_download
+from safetensors import SafetensorError
 
 from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, Card
@@ -42,6 +46,18 @@ def copy_files(model: str, folder: Path, *patterns: str) -> None:
         shutil.copyfile(file, folder / file.name)
 
 
+@contextlib.contextmanager
+def model_folder(path: Path, *, replace: bool = False) -> Iterator[Path]:
+    """A `whole_folder`. safetensors gives a fault of the disk only in words, which become the usual error."""
+    try:
+        with whole_folder(path, replace=replace) as draft:
+            yield draft
+    except SafetensorError as error:
+        if code := re.search(r"os error (\d+)", str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1])), str(path)) from None
+        raise
+
+
 def export(
     model: Any, weights: Mapping[str, torch.Tensor], source: str, card: Card, path: Path, arithmetic: torch.dtype
 ) -> None:
@@ -53,7 +69,7 @@ def export(
     # Training in that format has already seen each weight as its nearest number.
     convert = torch.Tensor.to if arithmetic == dtype else rounded
     cast = {each.data_ptr(): convert(each, dtype) if each.is_floating_point() else each for each in weights.values()}
-    with whole_folder(path, replace=True) as draft:
+    with model_folder(path, replace=True) as draft:
         model.save_pretrained(draft, state_dict={name: cast[weight.data_ptr()] for name, weight in weights.items()})
         copy_files(source, draft, "config.json", *SIDE_FILES)
         (draft / CARD_FILE).write_text(card.model_dump_json(indent=1), encoding="utf-8")

@@ -12,9 +12,8 @@ from safetensors.torch import save_file
 
 from handeye.assembly.settings import user_path
 from handeye.core.errors import SetupError
-from handeye.core.files import whole_folder
 from handeye.models.cards import CARD_FILE, located, recorded_settings
-from handeye.training.exporting import SIDE_FILES, copy_files, folder_of
+from handeye.training.exporting import SIDE_FILES, copy_files, folder_of, model_folder
 from handeye.training.rounding import rounded
 
 _WEIGHTS = "model*.safetensors"
@@ -48,7 +47,7 @@ def merge(
     if len({recorded_settings(name).get("dialect") for name in names[: len(models)]} - {None}) > 1:
         raise SetupError("These models were trained in different dialects.")
     shares = shares_of(weights, over_base=bool(base))
-    with whole_folder(path) as draft, contextlib.ExitStack() as opened:
+    with model_folder(path) as draft, contextlib.ExitStack() as opened:
         shelves = [_tensors_of(name, opened) for name in names]
         for name, shelf in zip(names, shelves, strict=True):
             # A published model may hold more than its exports, such as Qwen3.5's layers for speculative decoding.

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from handeye.core.files import whole_folder
+from handeye.training.exporting import model_folder
 from handeye.training.recipes import Shape
 from handeye.training.starter.vocabulary import END, MARKS, learn_tokenizer
 
@@ -71,7 +71,7 @@ def make_blank(texts: Iterable[str], shape: Shape, seed: int, path: Path) -> Non
     torch.manual_seed(seed)
     model = library.Qwen3VLForConditionalGeneration(config)
     model.generation_config.eos_token_id = end
-    with whole_folder(path, replace=True) as draft:
+    with model_folder(path, replace=True) as draft:
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         (draft / "preprocessor_config.json").write_text(json.dumps(_PICTURES), encoding="utf-8")
