@@ -75,6 +75,8 @@ def test_rounds_stop_for_review_train_on_what_is_left_and_keep_only_the_better_m
     assert recipes[1].stage[0].data == {second.data[0].path: 0.5, rehearsed: 0.25, first.data[0].path: 0.25}
     page = first.report.read_text()
     assert "not clearly better" in page and "&lt;script&gt;alert" in page
+    episodes = second.decision.overall.episodes
+    assert f"0 of {episodes} passed before, {episodes} now" in second.report.read_text()
 
     tried = [load_evaluation(tmp_path / name) for name in ("round-1/diagnosis-1", "round-2/diagnosis-1")]
     tried.append(load_evaluation(tmp_path / "round-2" / "validation-1"))
