@@ -35,7 +35,6 @@ from sandboxes import own_apps
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-TRAINING = {"training", "training-at-scale", "flywheel", "starter"}  # whose examples all need torch and minutes
 TINY = {"--count": 1, "--episodes": 1, "--parallel": 1, "--seeds": 1, "--drawn": 0}
 COMMANDS = typer.main.get_command(app)
 FENCE = re.compile(r"^```(\w*)(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
@@ -51,8 +50,8 @@ class Example(NamedTuple):
 
 def examples(page):
     for language, mark, text in FENCE.findall(page.read_text(encoding="utf-8")):
-        assert language or page.stem in TRAINING, f"This block does not name its language: {text}"
-        runs = not mark.startswith(" needs ") and page.stem not in TRAINING
+        assert language, f"This block does not name its language: {text}"
+        runs = not mark.startswith(" needs ")
         for part in text.replace("\\\n", "").splitlines() if language == "sh" else [text]:
             yield Example(language, part, runs and "# needs " not in part)
 

@@ -95,6 +95,8 @@ def _summary(score: "Score") -> Iterator[str]:
         f"{score.passed} of {score.episodes} passed: {percent(score.success_rate)} (95 % interval "
         f"{span(score.interval)}). {score.failed} failed; {score.env_error} spoiled by the environment.{left_out}"
     )
+    if score.episodes > score.tasks:
+        yield f"That interval is for tasks like these. On just these, it is {span(score.interval_on_these_tasks)}."
     if score.env_error and score.success_rate_without_env_errors is not None:
         yield f"Without the spoiled ones: {percent(score.success_rate_without_env_errors)}."
     if score.unchecked:
