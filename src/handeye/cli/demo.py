@@ -18,8 +18,7 @@ SEEDS = 10**6
 # Those of the starter suite at which the model is surest.
 TEMPLATES = ("calendar.cancel", "calendar.relocate", "contacts.delete", "contacts.favourite", "notes.pin")
 AFTERWORD = """\
-The starter model is tiny, and knows only 20 kinds of task in the sandbox. For real work, name a \
-real model:
+The starter model is tiny, and knows only 20 kinds of task in the sandbox. For real work, name a real model:
   handeye run "Find the opening hours" --start https://example.org --model anthropic:MODEL"""
 
 
