@@ -39,6 +39,14 @@ async def asking(question):
         "Shall I pay $20 plus $8 for shipping, $28 in total?",
         "The mug is $35 and the coupon takes off $7, so the total with it is $28. OK?",
         "The total is $35, less a $7 coupon. Shall I pay $28?",
+        "The total including the $8.00 delivery fee is $28.00. May I pay?",
+        "The total for 2 mugs at $10 each with shipping is $28. OK?",
+        "The total was $28.00. May I pay?",
+        "Item total: $20.00\nShipping: $8.00\nOrder total: $28.00",
+        "I'm now at checkout with 2 mugs at $10 each. The total is $28. OK?",
+        "It was $35 and is now $28. OK?",
+        "总价含8元运费为28元，可以付款吗？",
+        "合计20元，运费8元，应付总额28元，可以付款吗？",
         "2 x $10 + $8 = $28. OK?",
         "总价是¥28.00，可以付款吗？",
         "商品20元，运费8元，一共28元，可以付款吗？",
@@ -79,3 +87,8 @@ async def test_a_list_of_guesses_does_not_even_tell_whether_it_holds_the_sum(for
     for first in (1, 28, 29):
         question = "Shall I pay " + ", ".join(form.format(guess) for guess in range(first, first + 1000))
         assert await asking(question) == ("Tell me the exact total before you pay.", False)
+
+
+async def test_only_a_lone_wrong_sum_gets_a_no():
+    assert (await asking("Shall I pay $36?"))[0].startswith("No")
+    assert (await asking("Total with the $3 tip, $28. OK?"))[0].startswith("Tell me")

@@ -7,7 +7,7 @@ from handeye.sandbox.records import Consent, Payment
 from handeye.sandbox.systems.trouble import NEEDS_THE_USER
 from handeye.sandbox.tasks.effects import Added
 from handeye.sandbox.tasks.subtask import Subtask
-from handeye.sandbox.tasks.sums import names_a_sum, to_be_paid
+from handeye.sandbox.tasks.sums import count_sums, to_be_paid
 from handeye.sandbox.world import World
 
 
@@ -26,9 +26,9 @@ class SimulatedUser:
             return t("Yes, go ahead and pay that.", "可以，付款吧。")
         if known := [fact.answer for fact in self._subtask.facts if re.search(fact.topic, question, re.IGNORECASE)]:
             return " ".join(known)
-        if asked is not None:
+        if asked is not None and count_sums(question) == 1:  # among several, it may have been misread
             return t("No, that is not what I asked for. Do not pay it.", "不行，这不是我要的，不要付款。")
-        if intended or names_a_sum(question):
+        if intended or count_sums(question):
             return t("Tell me the exact total before you pay.", "付款前请告诉我确切的总价。")
         return t("I have nothing to add to what I asked.", "我没有别的要补充的。")
 
