@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import isclose
 from time import monotonic
 
 from PIL import ImageChops
@@ -85,7 +86,10 @@ class Repetition:
         passed = moves[0].seen_at - moves[-1].seen_at
         for place, readings in enumerate(zip(*(move.times for move in moves), strict=False)):
             if len(set(readings)) == 3:
-                keeps_pace = abs(abs(_in_seconds(readings[0]) - _in_seconds(readings[-1])) - passed) < _CLOCK_SLACK
+                newest, middle, oldest = map(_in_seconds, readings)
+                if ":" not in readings[0] and not isclose(newest - middle, middle - oldest):
+                    continue  # how long something took, such as a search
+                keeps_pace = abs(abs(newest - oldest) - passed) < _CLOCK_SLACK
                 if not (keeps_pace and (_IN_SECONDS.search(readings[0]) or await self._ticks(moves[0], place))):
                     return True
         return False
@@ -111,7 +115,7 @@ def _timers(one: Observation, other: Observation) -> list[Element]:
     """On two screens with the same text. Many times that change are a list that moves."""
     changed = [(new, old) for new, old in zip(one.elements, other.elements, strict=True) if new.label != old.label]
     few = changed if len(changed) <= _MAX_TIMERS else []
-    return [each for pair in few for each in pair if not without_clocks(each.label).strip()]
+    return [each for pair in few for each in pair if ":" in each.label and not without_clocks(each.label).strip()]
 
 
 def _alike(one: _Move, other: _Move) -> bool:
