@@ -46,6 +46,7 @@ def test_a_killed_run_goes_on_and_does_not_pay_twice(tmp_path):
     with (folder / "events.jsonl").open("ab") as log:
         log.write(b'{"event":"resul')
     (torn := folder / "images" / f"{'0' * 32}.jpeg").write_bytes(b"\xff\xd8")
+    (theirs := folder / "images" / "mine.png").touch()
 
     script(tmp_path, says(call("pay")), FINISH)
     (elsewhere := tmp_path / "elsewhere").mkdir()
@@ -55,7 +56,7 @@ def test_a_killed_run_goes_on_and_does_not_pay_twice(tmp_path):
     assert [statuses(step) for step in run.steps] == [["ok"], ["unknown", "skipped"], ["failed"], ["ok"]]
     assert all(words in text_of(run.calls[2].request) for words in ("order 17", "may or may not have", "resumed"))
     assert (tmp_path / "payments").read_text() == "paid\n" and not (elsewhere / "payments").exists()
-    assert not torn.exists()
+    assert theirs.exists() and not torn.exists()
     with pytest.raises(SetupError, match="nothing to resume"):
         handeye.resume(folder)
 

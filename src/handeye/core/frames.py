@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
@@ -12,6 +13,7 @@ from handeye.core.base import Frozen
 from handeye.core.geometry import Size
 
 JPEG_QUALITY = 85
+FILENAME = re.compile(r"[0-9a-f]{32}\.(jpeg|png)")
 
 
 class Stored(Protocol):

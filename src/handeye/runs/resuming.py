@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from handeye.core import frames
 from handeye.core.errors import SetupError
 from handeye.core.trajectory import Trajectory
 from handeye.runs.events import EVENTS_FILE, IMAGES_FOLDER, Process
@@ -41,7 +42,8 @@ def mend(folder: Path) -> None:
     log = folder / EVENTS_FILE
     os.truncate(log, log.read_bytes().rfind(b"\n") + 1)
     for image in (folder / IMAGES_FOLDER).glob("*.*"):
-        if not hashlib.sha256(image.read_bytes()).hexdigest().startswith(image.stem):
+        is_ours = frames.FILENAME.fullmatch(image.name)
+        if is_ours and not hashlib.sha256(image.read_bytes()).hexdigest().startswith(image.stem):
             image.unlink()
 
 
