@@ -86,7 +86,8 @@ def command(
                 fields, text = until_stopped(_once(run, given, answer, settings))
         except KeyboardInterrupt:
             if run.is_file() or rows:
-                say("To go on, run the same command. It skips the rows that are done, and names any that is in doubt.")
+                same = "the same command" + " without --entered and --retry" * bool(entered or retry)
+                say(f"To go on, run {same}. It skips the rows that are done, and names any that is in doubt.")
                 raise
             if not progress.path:
                 raise
