@@ -86,7 +86,9 @@ def open_grounder(settings: Settings, given: Model | None) -> Grounder | None:
             raise SetupError("grounder_base_url and grounder_dialect need a grounder.")
         return None
     pointing = _pointing(settings.grounder_dialect or dialect_name(settings.grounder))
-    model = given or open_beside("grounder", settings.grounder, settings.grounder_base_url, settings.relay_dir)
+    model = given or open_beside(
+        "grounder", settings.grounder, settings.grounder_base_url, settings.relay_dir, settings.reply_tokens
+    )
     return Grounder(model, pointing, settings.zoom)
 
 

@@ -48,15 +48,17 @@ def open_model(
     return LocalModel(name, constrain=bool(constrain))
 
 
-def open_beside(role: str, name: str, base_url: str | None, relay_dir: Path | None) -> Model:
+def open_beside(
+    role: str, name: str, base_url: str | None, relay_dir: Path | None, longest_reply: int | None = None
+) -> Model:
     """A second model of a run. The first one's key must not go to its server."""
     from handeye.models.endpoint import Endpoint
 
-    model = open_model(name, base_url=base_url, relay_dir=relay_dir)
+    model = open_model(name, base_url=base_url, relay_dir=relay_dir, longest_reply=longest_reply)
     if isinstance(model, Endpoint) and base_url:
         variable = ROLE_KEY_VARIABLES[role]
         provider = replace(model.provider, key_variables=(variable,))
-        return Endpoint(model.name, provider, os.environ.get(variable, "").strip())
+        return Endpoint(model.name, provider, os.environ.get(variable, "").strip(), longest_reply=longest_reply)
     return model
 
 
