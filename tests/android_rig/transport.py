@@ -157,7 +157,7 @@ class Transport:
 
     def _confined(self):
         variables = {"PATH": "/rig/bin:/usr/bin:/bin", "HOME": "/tmp", "ADB_SERVER_SOCKET": "localfilesystem:/rig/adb"}
-        variables["ADB_LOCAL_TRANSPORT_MAX_PORT"] = "5554"  # or adb would also take adbd for an emulator
+        variables["ADB_EMU"] = "0"  # or adb would also take adbd for an emulator
         return [
             *("bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--clearenv"),
             *(word for path in _SYSTEM for word in ("--ro-bind-try", path, path)),
