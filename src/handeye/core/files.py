@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from handeye.core.errors import SetupError
+from handeye.core.locks import acquire
 
 DRAFT_PREFIX = ".draft-"
 _WORK, _LOCK = "unfinished", "lock"  # in a draft's folder. The work is begun only once the lock is held.
@@ -81,8 +82,8 @@ def drafts_in(folder: Path) -> Iterator[Path]:
 
     folder.mkdir(parents=True, exist_ok=True)
     for other in (work.parent for work in folder.glob(f"{DRAFT_PREFIX}*/{_WORK}") if not work.parent.is_symlink()):
-        with contextlib.suppress(OSError):  # it is still locked, or another user's
-            with FileLock(other / _LOCK, timeout=0):
+        with contextlib.suppress(OSError, SetupError):  # it is still locked, or another user's
+            with acquire(FileLock(other / _LOCK)):
                 pass
             shutil.rmtree(other, ignore_errors=True)
     with (
@@ -90,8 +91,8 @@ def drafts_in(folder: Path) -> Iterator[Path]:
         contextlib.ExitStack() as held,
     ):
         work = Path(own, "unlocked")  # on a network drive without locks, where nobody can tell that it was left
-        with contextlib.suppress(OSError):
-            held.enter_context(FileLock(Path(own, _LOCK), thread_local=False))
+        with contextlib.suppress(OSError, SetupError):
+            held.enter_context(acquire(FileLock(Path(own, _LOCK), thread_local=False), timeout=-1))
             work = Path(own, _WORK)
         work.mkdir()
         yield work
