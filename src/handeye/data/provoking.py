@@ -57,9 +57,12 @@ class Provoked(FromSuite):
             raise SetupError("Errors are provoked in the sandbox. For other suites, mine their runs with --runs.")
         names, rng, seeds = self.task_ids(), random.Random(self.seed), itertools.count(self.seed * WORLDS)
         pools: dict[ErrorKind, list[str]] = {}
-        for kind in self.kinds:  # unless they were named, those that these tasks lack are left out
-            with contextlib.nullcontext() if "kinds" in self.model_fields_set else contextlib.suppress(SetupError):
+        for kind in self.kinds:
+            try:
                 pools[kind] = exercising(kind, names)
+            except SetupError:
+                if "kinds" in self.model_fields_set:  # else a kind that these tasks lack is left out
+                    raise
         common = (1 - self.rare_share) / max(len(pools.keys() - {"rare_action"}), 1)
         shares = {kind: self.rare_share if kind == "rare_action" else common for kind in pools}
 

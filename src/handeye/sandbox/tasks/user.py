@@ -26,9 +26,10 @@ class SimulatedUser:
             return t("Yes, go ahead and pay that.", "可以，付款吧。")
         if known := [fact.answer for fact in self._subtask.facts if re.search(fact.topic, question, re.IGNORECASE)]:
             return " ".join(known)
-        if asked is not None and count_sums(question) == 1:  # among several, it may have been misread
+        sums = count_sums(question)
+        if asked is not None and sums == 1:  # among several, it may have been misread
             return t("No, that is not what I asked for. Do not pay it.", "不行，这不是我要的，不要付款。")
-        if intended or count_sums(question):
+        if intended or sums:
             return t("Tell me the exact total before you pay.", "付款前请告诉我确切的总价。")
         return t("I have nothing to add to what I asked.", "我没有别的要补充的。")
 
