@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 
 from handeye import Agent
+from handeye.assembly.grounding import open_grounder
+from handeye.assembly.settings import Settings
 from handeye.core.errors import ContextOverflow, ModelRefused, ModelUnavailable, SetupError
 from handeye.core.messages import Usage
 from handeye.dialects.budget import usage_of
@@ -91,6 +93,15 @@ async def test_m1_thinking_gets_no_more_room_than_the_user_allows(server, ask, l
     async with Agent(model="openai:big", base_url=server.url, reply_tokens=longest) as agent:
         assert (await agent.model.complete(ask("Hi", max_tokens=100))).truncated
     assert [each.body["max_completion_tokens"] for each in server.received] == asked
+
+
+async def test_m1_nor_does_a_grounders(server, ask):
+    server.then(200, ending("length"))
+    settings = Settings(grounder="openai:big", grounder_base_url=server.url, reply_tokens=900)
+    model = open_grounder(settings, None).model
+    await model.complete(ask("Hi", max_tokens=100))
+    await model.close()
+    assert [each.body["max_completion_tokens"] for each in server.received] == [100, 900]
 
 
 async def test_m1_a_cut_reply_is_still_counted_if_more_room_is_refused(server, open_as, ask):
